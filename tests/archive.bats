@@ -26,6 +26,20 @@ for index, pack in enumerate(ALL.values()):
     done
 }
 
+@test "only a container loads libarchive, and a broken one is named" {
+    write plain.txt 'table(3)'
+    xz -k plain.txt
+    python -c "import h5py; h5py.File('plain.h5', 'w')['x'] = 2"
+    mkdir lib
+    touch lib/libarchive.so.13
+    local program=(env "LD_LIBRARY_PATH=$PWD/lib:${LD_LIBRARY_PATH-}" "$SLABFS")
+    same "$("${program[@]}" lookup plain.txt k0)" "0.5 0.25"
+    same "$("${program[@]}" cat plain.h5 x.csv)" 2
+    readelf -d "$SLABFS" | grep -q RPATH && skip "the program has its own path to libraries"
+    run -1 "${program[@]}" lookup plain.txt.xz k0
+    contains "$output" "needs libarchive"
+}
+
 @test "an archive of one table is that table, for the commands too" {
     write one.zip 'zip_of([("d/", b""), ("d/README", b"Hi"),
         ("d/t.txt", table(3)), ("d/._t", b"x")])'

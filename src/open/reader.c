@@ -1,12 +1,11 @@
 /* reader.c: containers through libarchive, and gzip, whose checksum it ignores, through zlib. */
 #include "open/reader.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <locale.h>
 #include <zlib.h>
 
 #include "base/work.h"
+#include "open/libarchive.h"
 
 #define INPUT_SIZE (64 * KIB)
 
@@ -117,38 +116,39 @@ static int check(const struct reader *reader, bool succeeded)
     TRY(reader->input_status);
     if (succeeded)
         return 0;
-    if (archive_errno(reader->archive) == ENOMEM)
+    if (libarchive.error_number(reader->archive) == ENOMEM)
         return fail(ENOMEM, "out of memory");
-    return fail_damaged(reader, archive_error_string(reader->archive));
+    return fail_damaged(reader, libarchive.error_string(reader->archive));
 }
 
 static int open_archive(struct reader *reader)
 {
-    static int (*const support[])(struct archive *) = {
-        [CONTAINER_ZSTD] = archive_read_support_filter_zstd,
-        [CONTAINER_BZIP2] = archive_read_support_filter_bzip2,
-        [CONTAINER_XZ] = archive_read_support_filter_xz,
-        [CONTAINER_ZIP] = archive_read_support_format_zip_seekable,
-        [CONTAINER_TAR] = archive_read_support_format_tar,
+    TRY(libarchive_load());
+    int (*const support[])(struct archive *) = {
+        [CONTAINER_ZSTD] = libarchive.read_support_filter_zstd,
+        [CONTAINER_BZIP2] = libarchive.read_support_filter_bzip2,
+        [CONTAINER_XZ] = libarchive.read_support_filter_xz,
+        [CONTAINER_ZIP] = libarchive.read_support_format_zip_seekable,
+        [CONTAINER_TAR] = libarchive.read_support_format_tar,
     };
-    /* libarchive converts names to the locale's character set, and refuses those that do not fit.
-     */
+    /* libarchive refuses the names that the locale's character set cannot hold. */
     reader->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (reader->locale)
         reader->previous_locale = uselocale(reader->locale);
 
-    struct archive *archive = reader->archive = archive_read_new();
+    struct archive *archive = reader->archive = libarchive.read_new();
     if (!archive)
         return fail(ENOMEM, "out of memory");
     TRY(check(reader, support[reader->kind](archive) == ARCHIVE_OK));
     if (container_is_archive(reader->kind))
-        archive_read_set_seek_callback(archive, on_seek);
+        libarchive.read_set_seek_callback(archive, on_seek);
     else
-        TRY(check(reader, archive_read_support_format_raw(archive) == ARCHIVE_OK));
-    int result = archive_read_open2(archive, reader, NULL, on_read, on_skip, NULL);
+        TRY(check(reader, libarchive.read_support_format_raw(archive) == ARCHIVE_OK));
+    int result = libarchive.read_open2(archive, reader, NULL, on_read, on_skip, NULL);
     TRY(check(reader, result == ARCHIVE_OK));
     /* The raw format would pass on as it is a file whose header the filter does not accept. */
-    return check(reader, container_is_archive(reader->kind) || archive_filter_count(archive) > 1);
+    return check(reader,
+                 container_is_archive(reader->kind) || libarchive.filter_count(archive) > 1);
 }
 
 static int open_gzip(struct reader *reader)
@@ -180,7 +180,8 @@ void reader_close(struct reader *reader)
 {
     if (reader->kind == CONTAINER_GZIP)
         inflateEnd(&reader->gzip);
-    archive_read_free(reader->archive);
+    if (reader->archive)
+        libarchive.read_free(reader->archive);
     if (reader->locale) {
         uselocale(reader->previous_locale);
         freelocale(reader->locale);
@@ -195,14 +196,14 @@ int reader_next(struct reader *reader, struct reader_member *out)
         return reader->input_size == 0;
     }
     struct archive_entry *entry;
-    int result = archive_read_next_header(reader->archive, &entry);
+    int result = libarchive.read_next_header(reader->archive, &entry);
     TRY(check(reader, result == ARCHIVE_OK || result == ARCHIVE_EOF));
     if (result == ARCHIVE_EOF)
         return 0;
-    reader->unread = reader->kind == CONTAINER_TAR ? (uint64_t)archive_entry_size(entry) : 0;
-    out->name = archive_entry_pathname(entry);
-    out->has_content = archive_entry_filetype(entry) == AE_IFREG &&
-                       (!archive_entry_size_is_set(entry) || archive_entry_size(entry) > 0);
+    reader->unread = reader->kind == CONTAINER_TAR ? (uint64_t)libarchive.entry_size(entry) : 0;
+    out->name = libarchive.entry_pathname(entry);
+    out->has_content = libarchive.entry_filetype(entry) == AE_IFREG &&
+                       (!libarchive.entry_size_is_set(entry) || libarchive.entry_size(entry) > 0);
     return out->name ? 1 : fail_damaged(reader, "a member has no name");
 }
 
@@ -210,11 +211,11 @@ int reader_read(struct reader *reader, void *out, size_t room, size_t *size)
 {
     if (!reader->archive)
         return read_gzip(reader, out, room, size);
-    la_ssize_t got = archive_read_data(reader->archive, out, room);
+    la_ssize_t got = libarchive.read_data(reader->archive, out, room);
     TRY(check(reader, got >= 0));
     /* libarchive takes a damaged header of a later bzip2 stream for the end of the file. */
     if (got == 0 && !container_is_archive(reader->kind) &&
-        archive_filter_bytes(reader->archive, -1) != reader->file->stat.st_size)
+        libarchive.filter_bytes(reader->archive, -1) != reader->file->stat.st_size)
         return fail_damaged(reader, "its data ends before the file does");
     *size = (size_t)got;
     /* It fills the holes of a sparse member, except one at the end. */
