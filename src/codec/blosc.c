@@ -1,20 +1,32 @@
 /* blosc.c: the Blosc filter, whose frames name their own codec and shuffle. */
 #include <blosc.h>
 
+#include "base/lazy_library.h"
 #include "codec/stage.h"
+
+static __typeof__(blosc_cbuffer_sizes) *read_sizes;
+static __typeof__(blosc_cbuffer_validate) *validate;
+static __typeof__(blosc_decompress_ctx) *decompress;
+
+static const struct lazy_function functions[] = {{"blosc_cbuffer_sizes", &read_sizes},
+                                                 {"blosc_cbuffer_validate", &validate},
+                                                 {"blosc_decompress_ctx", &decompress}};
+/* It brings the C++ runtime with it, through Snappy. */
+static struct lazy_library library = {"libblosc.so.1", functions, COUNT_OF(functions), {0}};
 
 int blosc_decode(const struct filter *filter, struct span in, struct room *out)
 {
     (void)filter;
+    TRY(lazy_library_load(&library));
     if (in.size < BLOSC_MIN_HEADER_LENGTH)
         return stage_damaged();
     size_t size;
     size_t frame_size;
     size_t block_size;
-    blosc_cbuffer_sizes(in.data, &size, &frame_size, &block_size);
+    read_sizes(in.data, &size, &frame_size, &block_size);
     /* The decoder is not told the input's length: it trusts the frame's. */
-    if (frame_size > in.size || blosc_cbuffer_validate(in.data, frame_size, &size) < 0)
+    if (frame_size > in.size || validate(in.data, frame_size, &size) < 0)
         return stage_damaged();
     TRY(stage_expect(out, size));
-    return blosc_decompress_ctx(in.data, out->data, size, 1) == (int)size ? 0 : stage_damaged();
+    return decompress(in.data, out->data, size, 1) == (int)size ? 0 : stage_damaged();
 }
