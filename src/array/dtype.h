@@ -87,3 +87,9 @@ static inline bool dtype_is_text(const struct dtype *type)
 {
     return type->kind == DTYPE_CHARS || type->kind == DTYPE_STRING;
 }
+
+/* The type of the values that are not missing. */
+static inline const struct dtype *dtype_unmasked(const struct dtype *type)
+{
+    return type->kind == DTYPE_OPTIONAL ? type->base : type;
+}

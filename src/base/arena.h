@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/memory.h"
+#include "base/span.h"
 
 /* No honest read needs more for its variable-length values; a crafted file could ask for it. */
 #define ARENA_LIMIT (4 * GIB)
@@ -18,6 +19,13 @@ struct arena {
  * allocate once for a batch of values. */
 void *arena_allocate(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size); /* adds a NUL */
+
+/* Points `text` at a copy of its bytes, with a NUL after them. */
+static inline int arena_keep(struct arena *arena, struct span *text)
+{
+    text->data = arena_copy(arena, text->data, text->size);
+    return text->data ? 0 : -ENOMEM;
+}
 
 /* Leaves the arena empty and usable. */
 void arena_free(struct arena *arena);
