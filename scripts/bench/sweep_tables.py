@@ -38,7 +38,8 @@ def matrix_of(bench: Bench, extension: str, dimensions: int, through_mount: bool
         with ExitStack() as mounts:
             with timer:
                 path = mounts.enter_context(whole.null_mount(bench, size))
-            return Sample(timer.seconds + bench.python(read_whole, path).cost, None)
+            sample = bench.python(read_whole, path)
+        return Sample(timer.seconds + sample.cost, None)
 
     is_slow = kind.package == "gensim"
     peers = bench.python_peers(kind.package, kind.load, source, fastest=True, once=is_slow)
