@@ -49,6 +49,17 @@ mount_source() {
     "$SLABFS" "$@" mnt 3>&-
 }
 
+# mount_file KIND [OPTION...] mounts one of the files of namespace_files.py.
+mount_file() {
+    python -m namespace_files "$1" source.h5
+    mount_source "${@:2}" source.h5
+}
+
+# lines_of [FILE] joins lines with spaces.
+lines_of() {
+    paste -sd' ' "$@"
+}
+
 # statistic .cache.hits prints one value of the statistics of ./mnt.
 statistic() {
     jq -r "$1" mnt/.slabfs/stats.json

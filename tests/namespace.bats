@@ -3,16 +3,6 @@
 
 load helpers
 
-# mount_file KIND [OPTION...]
-mount_file() {
-    python -m namespace_files "$1" source.h5
-    mount_source "${@:2}" source.h5
-}
-
-lines_of() {
-    paste -sd' ' "$@"
-}
-
 names_in() {
     find "$1/" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | lines_of
 }

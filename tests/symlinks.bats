@@ -3,13 +3,8 @@
 
 load helpers
 
-mount_file() {
-    python -m namespace_files "$1" source.h5
-    mount_source source.h5
-}
-
 targets() {
-    readlink "$@" | paste -sd' '
+    readlink "$@" | lines_of
 }
 
 @test "a soft link is a relative symlink, through which views and slices are regular files" {
@@ -60,7 +55,7 @@ targets() {
     ln -s '../a%2Fb' top/sub/across
     mount_source top
     same "$(targets mnt/sub/across mnt/links.h5/a/b/{top,absolute})" "../a%2Fb ../.. ../../other/data"
-    same "$(cat mnt/sub/across/note mnt/sub/.csv/across/note | paste -sd' ')" "text text"
+    same "$(cat mnt/sub/across/note mnt/sub/.csv/across/note | lines_of)" "text text"
     same "$(ls mnt/.csv/links.h5/other)" data.csv
     [ ! -e mnt/sub/across/note.csv ]
     [ ! -e mnt/sub.csv ]

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -40,6 +41,14 @@ int command_write(void *unused, const void *data, size_t size)
             return fail_errno("cannot write the output");
     }
     return 0;
+}
+
+void command_print_name(struct span name, bool is_for_eyes)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        unsigned char byte = (unsigned char)name.data[i];
+        putchar_unlocked(is_for_eyes && iscntrl(byte) ? '?' : byte);
+    }
 }
 
 void command_end_by_signal(int number)

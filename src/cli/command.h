@@ -22,7 +22,7 @@ struct invocation {
     struct buffer fuse_options; /* mount -o, without ours; separated by commas */
     bool long_format;           /* ls -l */
     bool recursive;             /* ls -R */
-    size_t neighbours;          /* nearest -k */
+    unsigned neighbours;        /* nearest -k */
     bool by_vector;             /* nearest */
     bool float16, zstd, force;  /* pack */
 };
@@ -43,6 +43,9 @@ int command_report(int status);
 
 /* The same for the latest cause, as wrong usage. */
 int command_report_usage(void);
+
+/* Prints with stdio. For eyes, a control byte is ?, so that a name cannot steer the terminal. */
+void command_print_name(struct span name, bool is_for_eyes);
 
 /* Dies of the signal, as a program that had not blocked it would. */
 _Noreturn void command_end_by_signal(int number);

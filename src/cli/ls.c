@@ -36,15 +36,6 @@ static void report(struct lister *lister, int status)
                     below.size || !asked ? "/" : "", SPAN_ARGS(below)));
 }
 
-/* A stranger's names must not steer the terminal. */
-static void print_name(const struct lister *lister, struct span name)
-{
-    for (size_t i = 0; i < name.size; i++) {
-        unsigned char byte = (unsigned char)name.data[i];
-        putchar_unlocked(lister->is_terminal && (byte < ' ' || byte == 0x7F) ? '?' : byte);
-    }
-}
-
 static int print_status(struct node *node)
 {
     struct stat stat;
@@ -69,10 +60,10 @@ static int print_entry(const struct lister *lister, struct span name, struct nod
     int status = is_long && node ? print_status(node) : 0;
     if (is_long && !node)
         printf("?????????? %12s ", "?");
-    print_name(lister, name);
+    command_print_name(name, lister->is_terminal);
     if (is_long && node && node_type(node) == S_IFLNK) {
         printf(" -> ");
-        print_name(lister, span_of(node_link_target(node)));
+        command_print_name(span_of(node_link_target(node)), lister->is_terminal);
     }
     putchar_unlocked('\n');
     return status;

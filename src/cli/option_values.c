@@ -78,14 +78,6 @@ static int set_count(struct invocation *invocation, void *field, const char *val
     return 0;
 }
 
-static int set_neighbours(struct invocation *invocation, void *field, const char *value)
-{
-    unsigned count;
-    TRY(set_count(invocation, &count, value));
-    *(size_t *)field = count;
-    return 0;
-}
-
 static int set_seconds(struct invocation *invocation, void *field, const char *value)
 {
     (void)invocation;
@@ -212,7 +204,7 @@ static const struct option_kind kinds[] = {
      add_mount_options, 0},
     {NULL, 'l', NULL, "ls", "show modes, sizes and link targets", set_flag, AT(long_format)},
     {NULL, 'R', NULL, "ls", "list all that is below", set_flag, AT(recursive)},
-    {NULL, 'k', "N", "nearest", "neighbours for each query (default 100)", set_neighbours,
+    {NULL, 'k', "N", "nearest", "neighbours for each query (default 100)", set_count,
      AT(neighbours)},
     {"by-vector", 0, NULL, "nearest", "queries are vectors, one to a line", set_flag,
      AT(by_vector)},

@@ -59,8 +59,7 @@ static void print_heavy_hitters(const char *measure, json_t *hitters)
             print_size(json_number_value(json_object_get(hitter, "peak_bytes")));
         printf("\t");
         const char *path = json_string_value(json_object_get(hitter, "path"));
-        for (; path && *path; path++)
-            printf("%c", (unsigned char)*path < ' ' ? '?' : *path);
+        command_print_name(span_of(path ? path : ""), true);
         printf("\n");
     }
 }

@@ -38,11 +38,8 @@ static int anndata_recognise_group(struct subject *group)
     } else {
         return 0;
     }
-    static const char *const used[] = {
-        ENCODING, "encoding-version", OLD_SPARSE,    "h5sparse_shape",
-        "shape",  "_index",           "column-order"};
-    for (size_t i = 0; i < COUNT_OF(used); i++)
-        subject_use(group, used[i]);
+    subject_use(group, ENCODING, "encoding-version", OLD_SPARSE, "h5sparse_shape", "shape",
+                "_index", "column-order");
     return 1;
 }
 

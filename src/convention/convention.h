@@ -11,3 +11,8 @@ int convention_apply(struct object *stored_root, struct object **out);
  * `field_count` may be 0. ENOENT, with the cause, if the group is no array. */
 int convention_group_dataset(struct object *group, const struct span *fields, size_t field_count,
                              struct object **out);
+
+/* The first dimension scale that a dataset's attributes attach to an axis: its path, in `arena`,
+ * and its base name. Without one, `path` is empty and `name` is left as it is. */
+int convention_find_scale(const struct properties *attributes, int axis, struct arena *arena,
+                          struct span *path, struct span *name);

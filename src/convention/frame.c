@@ -60,8 +60,7 @@ int frame_add(struct frame *frame, struct span name, struct column column)
         return -ENOMEM;
     buffer_append(&frame->columns, &added, sizeof added);
     TRY(buffer_status(&frame->columns));
-    if (column.array)
-        array_ref(column.array);
+    array_ref(column.array);
     return 0;
 }
 

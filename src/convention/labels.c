@@ -36,8 +36,8 @@ static inline int labels_put_string(const char *label, char *element, struct are
 {
     struct span text;
     memcpy(&text, label, sizeof text);
-    if (text.size > LONGEST_SHARED && !(text.data = arena_copy(arena, text.data, text.size)))
-        return -ENOMEM;
+    if (text.size > LONGEST_SHARED)
+        TRY(arena_keep(arena, &text));
     memcpy(element, &text, sizeof text);
     return 0;
 }

@@ -1,6 +1,4 @@
 /* matlab.c: MATLAB 7.3 variables, which are stored with their axes reversed. */
-#include "convention/matlab.h"
-
 #include "array/transpose.h"
 #include "convention/subject.h"
 
@@ -121,9 +119,7 @@ static int matlab_recognise_dataset(struct subject *dataset, struct subject *par
     subject_replace_array(dataset, array, is_text ? "strings" : "transposed");
     TRY(array_transpose(dataset->object.array, &array));
     subject_replace_array(dataset, array, dataset->meaning);
-    subject_use(dataset, CLASS);
-    subject_use(dataset, "MATLAB_empty");
-    subject_use(dataset, "MATLAB_int_decode");
+    subject_use(dataset, CLASS, "MATLAB_empty", "MATLAB_int_decode");
     return 1;
 }
 
@@ -135,9 +131,7 @@ static int matlab_recognise_group(struct subject *group)
         group->has_encoded_members = true;
         return 1;
     }
-    subject_use(group, CLASS);
-    subject_use(group, "MATLAB_sparse");
-    subject_use(group, "MATLAB_int_decode");
+    subject_use(group, CLASS, "MATLAB_sparse", "MATLAB_int_decode");
     return subject_claim_group(group, GROUP_MATRIX, "sparse matrix");
 }
 
@@ -167,9 +161,7 @@ static int matlab_group_array(struct subject *group, struct array **out)
     if (status == 0)
         status = sparse_array(&sparse, out);
     array_unref(values);
-    array_unref(sparse.values);
-    array_unref(sparse.indices);
-    array_unref(sparse.pointers);
+    sparse_release(&sparse);
     return status;
 }
 

@@ -3,6 +3,7 @@
  * An unlimited dimension is as long as its longest variable, and the others read as fill values
  * past their ends. Finding that opens every user, so the root remembers it. */
 #include "array/value.h"
+#include "convention/convention.h"
 #include "convention/netcdf.h"
 
 struct extent {
@@ -31,19 +32,21 @@ static bool netcdf_is_characters(const struct array *array)
     return array->rank > 0 && array->type->kind == DTYPE_CHARS && array->type->size == 1;
 }
 
-/* The path of the dimension of one axis, in `arena`; empty if it has none. */
-static int netcdf_dimension_path(const struct subject *variable, int axis, struct arena *arena,
-                                 struct span *out)
+int convention_find_scale(const struct properties *attributes, int axis, struct arena *arena,
+                          struct span *path, struct span *name)
 {
-    *out = span_of("");
-    struct array *list = subject_attribute(variable, "DIMENSION_LIST");
+    *path = span_of("");
+    const struct property *property = properties_find(attributes, "DIMENSION_LIST");
+    struct array *list = property ? property->value : NULL;
     if (!list || list->type->kind != DTYPE_SEQUENCE || list->type->base != dtype_reference() ||
         (uint64_t)axis >= list->count)
         return 0;
     struct span scales;
     TRY(array_read_run(list, axis, 1, &scales, arena));
     if (scales.size)
-        *out = value_span(list->type->base, scales.data);
+        *path = value_span(list->type->base, scales.data);
+    for (struct span rest = *path; rest.size;)
+        span_next_part(&rest, '/', name);
     return 0;
 }
 
@@ -161,12 +164,6 @@ static int netcdf_pad(struct subject *variable, const uint64_t *shape)
     return 0;
 }
 
-static struct span netcdf_base_name(struct span path)
-{
-    const char *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
-    return slash ? (struct span){slash + 1, path.data + path.size - slash - 1} : path;
-}
-
 /* A variable that is itself a dimension has no list of them. It names its first axis, and gives
  * only the numbers of any others. */
 static int netcdf_find_own_dimension(struct subject *variable, struct span *name,
@@ -183,8 +180,8 @@ static int netcdf_find_dimension(struct subject *variable, int axis, struct aren
 {
     *extent = (struct extent){.counts_characters = true};
     struct span path;
-    TRY(netcdf_dimension_path(variable, axis, arena, &path));
-    *name = netcdf_base_name(path);
+    *name = span_of("");
+    TRY(convention_find_scale(&variable->attributes, axis, arena, &path, name));
     if (!path.size)
         return axis == 0 ? netcdf_find_own_dimension(variable, name, extent) : 0;
     struct object *scale;
@@ -222,13 +219,10 @@ static int netcdf_shape_variable(struct subject *variable, struct arena *arena)
 
 int netcdf_apply_dimensions(struct subject *variable)
 {
-    static const char *const used[] = {"DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4Dimid",
-                                       "_Netcdf4Coordinates"};
-    for (size_t i = 0; i < COUNT_OF(used); i++)
-        subject_use(variable, used[i]);
+    subject_use(variable, "DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4Dimid",
+                "_Netcdf4Coordinates");
     if (subject_has_text(variable, "CLASS", "DIMENSION_SCALE")) {
-        subject_use(variable, "CLASS");
-        subject_use(variable, "NAME");
+        subject_use(variable, "CLASS", "NAME");
     }
     struct arena arena = {0};
     int status = netcdf_shape_variable(variable, &arena);

@@ -181,10 +181,8 @@ static int pandas_add_index(struct parts *parts, const char *key, const struct l
         struct span name = part->name.size || index.count > 1 ? part->name : span_of("index");
         if (!name.size || pandas_has_label(columns, name) || frame_has(frame, name)) {
             char text[KEY_SIZE];
-            name.size = snprintf(text, sizeof text, "level_%zu", level);
-            name.data = arena_copy(parts->arena, text, name.size);
-            if (!name.data)
-                return -ENOMEM;
+            name = (struct span){text, snprintf(text, sizeof text, "level_%zu", level)};
+            TRY(arena_keep(parts->arena, &name));
         }
         TRY(pandas_add(frame, name, part, (struct column){.array = part->array}));
     }

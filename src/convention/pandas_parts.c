@@ -10,8 +10,8 @@
 
 static int pandas_copy_text(struct parts *parts, struct span text, struct span *out)
 {
-    *out = (struct span){arena_copy(parts->arena, text.data, text.size), text.size};
-    return out->data ? 0 : -ENOMEM;
+    *out = text;
+    return arena_keep(parts->arena, out);
 }
 
 int pandas_get_name(struct parts *parts, const struct properties *attributes, struct span *out)

@@ -107,9 +107,7 @@ static int sparse_add_entries(const struct expansion *expansion, const char *ind
 static int sparse_read_bounds(const struct sparse *sparse, uint64_t first, size_t count,
                               uint64_t *bounds)
 {
-    TRY(array_read_run(sparse->pointers, first, count + 1, bounds, NULL));
-    for (size_t i = count + 1; i--;) /* backwards, to widen in place */
-        bounds[i] = sparse_integer(sparse->pointers->type, (const char *)bounds, i);
+    TRY(retyped_read_integers(sparse->pointers, first, count + 1, bounds));
     if (first == 0 && bounds[0] != 0)
         return fail_broken("indptr does not start at 0");
     uint64_t most =
@@ -222,12 +220,16 @@ static void sparse_plan(struct array *array, const struct selection *selection, 
     }
 }
 
-static void sparse_destroy(struct array *array)
+void sparse_release(const struct sparse *sparse)
 {
-    struct sparse *sparse = &((struct matrix *)array)->sparse;
     array_unref(sparse->values);
     array_unref(sparse->indices);
     array_unref(sparse->pointers);
+}
+
+static void sparse_destroy(struct array *array)
+{
+    sparse_release(&((struct matrix *)array)->sparse);
 }
 
 static int sparse_check(const struct sparse *sparse)

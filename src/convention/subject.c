@@ -5,7 +5,6 @@
 #include "convention/subject.h"
 
 #include "convention/convention.h"
-#include "convention/matlab.h"
 #include "convention/netcdf.h"
 #include "hdf5/hdf5_source.h"
 
@@ -39,7 +38,7 @@ static int subject_new(struct object *stored, struct subject *root, struct subje
     object->address = stored->address;
     object->is_root = stored->is_root;
     object->has_attributes = stored->has_attributes;
-    object->array = stored->array ? array_ref(stored->array) : NULL;
+    object->array = array_ref(stored->array);
     if (subject_copy_text(stored->error, &object->error) < 0 ||
         subject_copy_text(stored->target, &object->target) < 0) {
         object_unref(object);
@@ -54,7 +53,6 @@ static void subject_forget_study(struct subject *subject)
     properties_free(&subject->attributes);
     properties_free(&subject->decoded);
     properties_free(&subject->facts);
-    subject->attributes = subject->decoded = subject->facts = (struct properties){0};
 }
 
 static void subject_destroy(struct object *object)

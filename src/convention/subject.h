@@ -38,7 +38,7 @@ struct subject {
     /* Of the root, once studied. */
     bool declares_netcdf, declares_matlab;
     pthread_mutex_t lock;
-    struct map dimensions; /* what dimension.c has found */
+    struct map dimensions; /* what netcdf_dimensions.c has found */
 };
 
 /* Every method is optional. The `recognise` methods return 1 for their own objects, else 0. */
@@ -57,17 +57,21 @@ struct convention {
 extern const struct convention anndata_convention, matlab_convention, netcdf_convention,
     pandas_convention, tenx_convention;
 
+/* MATLAB declares itself in the header of the file, and not by an attribute. */
+int matlab_detect(struct file *file, bool *is_matlab);
+
 /* NULL for an object that is as it is stored. */
 struct subject *subject_of(struct object *object);
 int subject_study(struct subject *subject);
 /* A dataset with no array yet, that has the attributes and findings of a studied group. */
 int subject_new_group_dataset(struct subject *group, struct subject **out);
 
-/* For the conventions' own use (study.c). */
+/* For the conventions' own use (subject_parts.c). */
 
 bool subject_has_text(const struct subject *subject, const char *attribute, const char *text);
-/* Moves an attribute, if there is one, under `decoded`. */
-void subject_use(struct subject *subject, const char *attribute);
+/* Moves those of the named attributes that are there under `decoded`. */
+#define subject_use(subject, ...) subject_use_all(subject, (const char *[]){__VA_ARGS__, NULL})
+void subject_use_all(struct subject *subject, const char *const *attributes);
 /* Sets what a group is, and returns 1. */
 int subject_claim_group(struct subject *group, enum group_form form, const char *meaning);
 /* Gives a dataset a new array, and takes over the reference. */

@@ -72,3 +72,11 @@ int retyped_booleans(struct array *base, struct array **out)
     struct conversion conversion = {retyped_convert_booleans, NULL, base->type};
     return array_convert(base, dtype_number(DTYPE_BOOL, 1), conversion, out);
 }
+
+int retyped_read_integers(struct array *array, uint64_t first, size_t count, uint64_t *out)
+{
+    TRY(array_read_run(array, first, count, out, NULL));
+    for (size_t i = count; i--;) /* backwards, to widen in place */
+        out[i] = value_integer(array->type, (const char *)out + i * array->type->size);
+    return 0;
+}

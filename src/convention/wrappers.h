@@ -15,6 +15,9 @@ int retyped_array(struct array *base, struct dtype *type, struct array **out);
 /* Integers as booleans: true unless 0. */
 int retyped_booleans(struct array *base, struct array **out);
 
+/* Reads a run of any integers as 64-bit ones, sign-extended if signed. */
+int retyped_read_integers(struct array *array, uint64_t first, size_t count, uint64_t *out);
+
 enum {
     MOST_MISSING_VALUES = 64
 };
@@ -56,6 +59,7 @@ struct sparse {
     int compressed_axis;
 };
 int sparse_array(const struct sparse *sparse, struct array **out);
+void sparse_release(const struct sparse *sparse);
 
 struct column {
     const char *name;

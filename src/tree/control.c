@@ -1,15 +1,8 @@
 /* control.c: the directory .slabfs, whose files open no source. */
 #include "base/log.h"
 #include "tree/documents.h"
-#include "tree/statistics.h"
 
-static int write_errors(struct buffer *out)
-{
-    log_append_recent(out);
-    return 0;
-}
-
-static int write_help(struct buffer *out)
+static void write_help(struct buffer *out)
 {
     buffer_append_text(
         out, "A group is a directory and a dataset is a file. The names below open, unlisted.\n"
@@ -34,15 +27,14 @@ static int write_help(struct buffer *out)
              "\n"
              "Attributes: getfattr -d NAME.  In a name, %2F is a slash and %00 is NUL.\n"
              "Why did it fail? .slabfs/errors.  Why is it slow? NAME.info, .slabfs/stats.json.\n");
-    return 0;
 }
 
 static const struct control_file {
     const char *name;
-    int (*write)(struct buffer *out);
+    void (*write)(struct buffer *out);
     bool is_volatile;
 } files[] = {
-    {"errors", write_errors, true},
+    {"errors", log_append_recent, true},
     {"help", write_help, false},
     {"stats.json", statistics_write, true},
 };
@@ -54,14 +46,8 @@ static int open_file(struct node *directory, const struct control_file *file, st
     TRY(node_new(&ops, directory, span_of(file->name), directory->object, &node));
     node->is_volatile = file->is_volatile;
     struct buffer bytes = {0};
-    int status = file->write(&bytes);
-    if (status == 0)
-        status = buffer_status(&bytes);
-    if (status == 0)
-        status = content_of_bytes(&bytes, &node->content);
-    else
-        buffer_free(&bytes);
-    return node_finish(node, status, out);
+    file->write(&bytes);
+    return node_finish(node, content_of_bytes(&bytes, &node->content), out);
 }
 
 static int lookup(struct node *directory, struct span name, struct node **out)

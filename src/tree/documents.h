@@ -15,3 +15,4 @@ document_writer outline_write;      /* DIR/.tree */
 
 /* The directory .slabfs. */
 int control_open(struct node *root, struct span name, struct node **out);
+void statistics_write(struct buffer *out); /* its stats.json */

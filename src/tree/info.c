@@ -3,7 +3,8 @@
 
 #include "tree/dataset.h"
 #include "tree/documents.h"
-#include "view/json.h"
+#include "view/escape.h"
+#include "view/json_properties.h"
 #include "view/numpy_type.h"
 
 enum {
@@ -17,22 +18,18 @@ static int open_document(const struct node *node, struct buffer *out)
 {
     struct buffer path = {0};
     node_append_member_path(node, &path);
-    buffer_append_text(out, "{\n  \"path\": ");
-    json_append_string(out, buffer_span(&path));
+    buffer_append_byte(out, '{');
+    json_start_member(out, "path", 0);
+    escape_append_json(out, buffer_span(&path));
     int status = buffer_status(&path);
     buffer_free(&path);
     return status;
 }
 
-/* `facts` is not empty, and goes on where the members that are written already end. */
 static int close_document(const struct properties *facts, struct buffer *out)
 {
-    size_t brace = out->size;
-    TRY(properties_status(facts));
-    TRY(json_append_properties(out, facts, 0));
+    TRY(json_finish_object(out, facts, 0));
     buffer_append_byte(out, '\n');
-    TRY(buffer_status(out));
-    out->data[brace] = ',';
     return 0;
 }
 
@@ -156,7 +153,7 @@ static void add_plan(struct properties *facts, struct array *array, struct array
     double ratio = plan_read(array, &all, &plan);
 
     struct properties members = {0};
-    properties_add_text(&members, "route", span_of(plan.route ? plan.route : "memory"));
+    properties_add_text(&members, "route", span_of(plan.route));
     properties_add_count(&members, "chunks", plan.chunks);
     properties_add_count(&members, "bytes_decoded", plan.bytes_decoded);
     properties_add_count(&members, "bytes_returned", array->count * array->type->size);
@@ -170,25 +167,18 @@ static void append_shape_and_type(const struct node *node, struct buffer *out)
 {
     struct span selection = span_of(node->name + node->stem_size);
     if (span_starts_with(selection, "@")) {
-        buffer_append_text(out, ",\n  \"selection\": ");
-        json_append_string(out, (struct span){selection.data + 1, selection.size - sizeof ".info"});
+        json_start_member(out, "selection", 0);
+        escape_append_json(out, (struct span){selection.data + 1, selection.size - sizeof ".info"});
     }
     const struct array *array = node->array;
-    buffer_append_text(out, ",\n  \"shape\": ");
+    json_start_member(out, "shape", 0);
     if (!array) {
         buffer_append_text(out, "null");
         return;
     }
     numpy_append_shape(out, array->rank, array->shape, NUMPY_JSON);
-    struct buffer name = {0};
-    numpy_append_type_name(&name, array->type);
-    buffer_append_text(out, ",\n  \"dtype\": ");
-    if (array->type->kind == DTYPE_COMPOUND)
-        buffer_append(out, name.data, name.size);
-    else
-        json_append_string(out, buffer_span(&name));
-    out->failed |= name.failed;
-    buffer_free(&name);
+    json_start_member(out, "dtype", 0);
+    numpy_append_type_json(out, array->type);
 }
 
 static int gather_dataset(const struct node *node, struct properties *facts)

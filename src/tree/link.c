@@ -69,7 +69,7 @@ static const struct node *find_file_root(const struct node *directory)
 /* Takes the next name off an HDF5 path, in which "." is the group itself but ".." is a name. */
 static bool next_name(struct span *path, struct span *name)
 {
-    while (name_next_part(path, '/', name))
+    while (span_next_part(path, '/', name))
         if (name->size && !span_is(*name, "."))
             return true;
     return false;

@@ -184,10 +184,8 @@ static int escape_names(struct listing *listing, enum naming naming, struct buff
         TRY(buffer_status(scratch));
         if (span_equal(*name, buffer_span(scratch)))
             continue;
-        *name =
-            (struct span){arena_copy(&listing->names, scratch->data, scratch->size), scratch->size};
-        if (!name->data)
-            return -ENOMEM;
+        *name = buffer_span(scratch);
+        TRY(arena_keep(&listing->names, name));
     }
     return 0;
 }

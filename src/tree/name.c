@@ -163,13 +163,3 @@ bool name_split_suffix(struct span name, struct suffix *out)
     out->stem.size = stem_size;
     return true;
 }
-
-bool name_next_part(struct span *rest, char separator, struct span *part)
-{
-    if (!rest->data)
-        return false;
-    const char *end = memchr(rest->data, separator, rest->size);
-    *part = (struct span){rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    *rest = end ? (struct span){end + 1, rest->size - part->size - 1} : (struct span){0};
-    return true;
-}

@@ -26,6 +26,3 @@ struct suffix {
 
 /* False if `name` ends in neither a view's suffix nor .info. */
 bool name_split_suffix(struct span name, struct suffix *out);
-
-/* Takes the text before the next `separator` off `rest`, whose data is NULL after the last. */
-bool name_next_part(struct span *rest, char separator, struct span *part);

@@ -31,9 +31,8 @@ static int fill(struct name_index *index, const struct listing *listing, bool pu
         struct span name = listing_at(listing, i)->name;
         struct entry entry = {0};
         if (name_may_be_cut(name)) {
-            entry.whole = (struct span){arena_copy(&index->names, name.data, name.size), name.size};
-            if (!entry.whole.data)
-                return -ENOMEM;
+            entry.whole = name;
+            TRY(arena_keep(&index->names, &entry.whole));
         } else if (!punctuated || !name_has_punctuation(name)) {
             continue;
         }

@@ -2,7 +2,7 @@
 #include "base/work.h"
 #include "tree/documents.h"
 #include "tree/visited.h"
-#include "view/json.h"
+#include "view/json_properties.h"
 #include "view/numpy_type.h"
 
 enum {

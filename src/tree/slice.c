@@ -1,20 +1,16 @@
 /* slice.c: NumPy's basic indexing and field selection, from text. */
 #include "tree/slice.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "array/basic.h"
 #include "tree/name.h"
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_index_clause(struct span clause)
 {
     for (size_t i = 0; i < clause.size; i++)
-        if (!is_digit(clause.data[i]) && !strchr(":,.-+ ", clause.data[i]))
+        if (!strchr("0123456789:,.-+ ", clause.data[i]))
             return false;
     return true;
 }
@@ -34,7 +30,7 @@ static int parse_integer(struct span text, int64_t *out)
     size_t first = text.size && (text.data[0] == '-' || text.data[0] == '+');
     size_t at = first;
     int64_t value = 0;
-    for (; at < text.size && is_digit(text.data[at]); at++)
+    for (; at < text.size && isdigit((unsigned char)text.data[at]); at++)
         if (__builtin_mul_overflow(value, 10, &value) ||
             __builtin_add_overflow(value, text.data[at] - '0', &value))
             value = INT64_MAX;
@@ -61,7 +57,7 @@ static int parse_range(struct span item, int64_t length, struct range *out)
     struct span parts[3] = {0};
     struct span rest = item;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        name_next_part(&rest, ':', &parts[i]);
+        span_next_part(&rest, ':', &parts[i]);
     if (rest.data)
         return fail(ENOENT, "'%.*s' has more than START:STOP:STEP", SPAN_ARGS(item));
     int64_t start = 0;
@@ -95,7 +91,7 @@ static int count_spare_axes(struct span items, int rank, int *out)
 {
     size_t indexes = 0;
     size_t ellipses = 0;
-    for (struct span item; name_next_part(&items, ',', &item);)
+    for (struct span item; span_next_part(&items, ',', &item);)
         *(span_is(trim(item), "...") ? &ellipses : &indexes) += 1;
     if (ellipses > 1)
         return fail(ENOENT, "a slice can have only one '...'");
@@ -115,7 +111,7 @@ static int apply_indexes(struct array *base, struct span items, struct array **o
     selection_all(&selection, base->rank, base->shape);
     uint32_t dropped = 0;
     int axis = 0;
-    for (struct span item; name_next_part(&items, ',', &item);) {
+    for (struct span item; span_next_part(&items, ',', &item);) {
         item = trim(item);
         if (span_is(item, "...")) {
             axis += spare;
@@ -137,9 +133,9 @@ static int unescape_field(struct span *name, struct arena *arena)
 {
     struct buffer storage = {0};
     *name = name_unescape(*name, NAMING_KEYED_FILES, &storage);
-    if (storage.size)
-        name->data = arena_copy(arena, storage.data, storage.size);
-    int status = name->data ? buffer_status(&storage) : -ENOMEM;
+    int status = buffer_status(&storage);
+    if (status == 0 && storage.size)
+        status = arena_keep(arena, name);
     buffer_free(&storage);
     return status;
 }
@@ -152,7 +148,7 @@ int slice_split_fields(struct span clause, struct field_names *out)
     out->items = allocate(count, sizeof *out->items);
     if (!out->items)
         return -ENOMEM;
-    for (; name_next_part(&clause, ',', &out->items[out->count]); out->count++)
+    for (; span_next_part(&clause, ',', &out->items[out->count]); out->count++)
         TRY(unescape_field(&out->items[out->count], &out->unescaped));
     return 0;
 }
@@ -163,37 +159,18 @@ void slice_free_fields(struct field_names *names)
     arena_free(&names->unescaped);
 }
 
-/* Puts `next`, with the axes of its elements unfolded, in the place of `*array`. */
-static int advance(struct array **array, struct array *next)
+static int apply_fields(struct array *base, struct span clause, struct array **out)
 {
-    struct array *unfolded = NULL;
-    int status = array_unfold(next, &unfolded);
-    array_unref(next);
-    TRY(status);
-    array_unref(*array);
-    *array = unfolded;
-    return 0;
-}
-
-static int pick(struct array **array, const struct span *names, size_t count)
-{
-    struct array *next = NULL;
-    TRY(array_pick_fields(*array, names, count, &next));
-    return advance(array, next);
-}
-
-static int apply_fields(struct array **array, struct span clause)
-{
-    if ((*array)->type->kind != DTYPE_COMPOUND)
+    if (base->type->kind != DTYPE_COMPOUND)
         return fail(ENOENT,
                     "'%.*s' is not a slice like @7 or @10:20,::2, and the dataset has no fields",
                     SPAN_ARGS(clause));
-    if (dtype_find_member((*array)->type, clause))
-        return pick(array, &clause, 1);
+    if (dtype_find_member(base->type, clause))
+        return array_pick_fields(base, &clause, 1, out);
     struct field_names names = {0};
     int status = slice_split_fields(clause, &names);
     if (status == 0)
-        status = pick(array, names.items, names.count);
+        status = array_pick_fields(base, names.items, names.count, out);
     slice_free_fields(&names);
     return status;
 }
@@ -202,11 +179,12 @@ static int apply_clause(struct array **array, struct span clause)
 {
     if (clause.size == 0)
         return fail(ENOENT, "nothing follows an @; write a slice like @7 or @10:20,::2");
-    if (!is_index_clause(clause))
-        return apply_fields(array, clause);
     struct array *next = NULL;
-    TRY(apply_indexes(*array, clause, &next));
-    return advance(array, next);
+    TRY(is_index_clause(clause) ? apply_indexes(*array, clause, &next)
+                                : apply_fields(*array, clause, &next));
+    array_unref(*array);
+    *array = next;
+    return 0;
 }
 
 int slice_apply(struct array *base, struct span clauses, const char *used, struct array **out)
@@ -214,7 +192,7 @@ int slice_apply(struct array *base, struct span clauses, const char *used, struc
     struct array *array = NULL;
     TRY(array_unfold(base, &array));
     int status = 0;
-    for (struct span clause; status == 0 && name_next_part(&clauses, '@', &clause);)
+    for (struct span clause; status == 0 && span_next_part(&clauses, '@', &clause);)
         if (clause.data != used)
             status = apply_clause(&array, clause);
     if (status < 0)
@@ -226,7 +204,7 @@ int slice_apply(struct array *base, struct span clauses, const char *used, struc
 
 struct span slice_first_fields(struct span clauses)
 {
-    for (struct span clause; name_next_part(&clauses, '@', &clause);)
+    for (struct span clause; span_next_part(&clauses, '@', &clause);)
         if (!is_index_clause(clause))
             return clause;
     return (struct span){0};

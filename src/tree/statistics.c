@@ -1,6 +1,4 @@
 /* statistics.c: the counters, latencies and heavy hitters as JSON. */
-#include "tree/statistics.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +6,8 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "base/tally.h"
-#include "view/json.h"
+#include "tree/documents.h"
+#include "view/escape.h"
 
 enum {
     HEAVY_HITTERS = 10
@@ -100,7 +99,7 @@ static void append_heavy_hitters(struct buffer *out, enum tally_measure measure)
     for (size_t i = 0; i < count; i++) {
         int64_t amount = hitters[i].amount;
         buffer_printf(out, "%s\n      {\"path\": ", i ? "," : "");
-        json_append_string(out, span_of(hitters[i].path));
+        escape_append_json(out, span_of(hitters[i].path));
         if (measure == TALLY_TIME)
             buffer_printf(out, ", \"seconds\": %" PRId64 ".%06" PRId64 "}", amount / SECOND,
                           amount % SECOND / MICROSECOND);
@@ -111,7 +110,7 @@ static void append_heavy_hitters(struct buffer *out, enum tally_measure measure)
     arena_free(&paths);
 }
 
-int statistics_write(struct buffer *out)
+void statistics_write(struct buffer *out)
 {
     buffer_append_text(out, "{\n");
     append_counters(out);
@@ -124,5 +123,4 @@ int statistics_write(struct buffer *out)
     buffer_append_text(out, ",\n    \"memory\": ");
     append_heavy_hitters(out, TALLY_PEAK_MEMORY);
     buffer_printf(out, "\n  },\n  \"pid\": %d\n}\n", (int)getpid());
-    return buffer_status(out);
 }

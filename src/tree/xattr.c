@@ -1,9 +1,10 @@
 /* xattr.c: attributes as extended attributes. */
 #include <linux/limits.h>
 
+#include "array/basic.h"
 #include "array/value.h"
 #include "tree/node.h"
-#include "view/json.h"
+#include "view/json_properties.h"
 #include "view/numpy_type.h"
 
 #define PREFIX "user."
@@ -48,17 +49,10 @@ static void add_value(struct builder *builder, const char *name)
     builder->value.size = 0;
 }
 
-static int append_string(struct buffer *out, struct array *scalar)
+static void append_string(struct buffer *out, const struct array *scalar)
 {
-    struct arena arena = {0};
-    void *element = NULL;
-    int status = array_load(scalar, &arena, &element);
-    if (status == 0) {
-        struct span text = value_span(scalar->type, element);
-        buffer_append(out, text.data, text.size);
-    }
-    arena_free(&arena);
-    return status;
+    struct span text = value_span(scalar->type, array_values(scalar));
+    buffer_append(out, text.data, text.size);
 }
 
 static int add_attribute(struct builder *builder, const struct property *attribute)
@@ -70,7 +64,7 @@ static int add_attribute(struct builder *builder, const struct property *attribu
     if (!value)
         buffer_append_text(&builder->value, "null");
     else if (value->rank == 0 && dtype_is_text(value->type))
-        status = append_string(&builder->value, value);
+        append_string(&builder->value, value);
     else
         status = json_append_array(&builder->value, value);
     if (status == 0)

@@ -25,7 +25,13 @@ bool zarr_array_holds_strings(const struct node *directory);
 /* Borrows the array as its chunks hold it. The first call may read every value. */
 int zarr_array_flat(const struct node *directory, struct array **out);
 
-/* These describe the directory of an array or a group; a document of it is the same. */
+/* `node` is the directory of an array or a group, or one of its documents. */
+static inline const struct node *zarr_directory_of(const struct node *node)
+{
+    return node_type(node) == S_IFDIR ? node : node->parent;
+}
+
+/* These describe that directory in ASCII, which is all that zarr-python reads. */
 document_writer zarr_write_array;      /* .zarray */
 document_writer zarr_write_attributes; /* .zattrs */
 document_writer zarr_write_group;      /* .zgroup */

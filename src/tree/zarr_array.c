@@ -3,7 +3,6 @@
 
 #include "array/value.h"
 #include "convention/wrappers.h"
-#include "tree/name.h"
 #include "tree/zarr.h"
 #include "view/flat.h"
 
@@ -42,14 +41,9 @@ static uint64_t chunks_along(const struct node *directory, int axis)
     return divide_up(directory->array->shape[axis], state_of(directory)->chunk[axis]);
 }
 
-static const struct dtype *without_mask(const struct dtype *type)
-{
-    return type->kind == DTYPE_OPTIONAL ? type->base : type;
-}
-
 bool zarr_array_holds_strings(const struct node *directory)
 {
-    return without_mask(directory->array->type)->kind == DTYPE_STRING;
+    return dtype_unmasked(directory->array->type)->kind == DTYPE_STRING;
 }
 
 static int flatten(void *directory)
@@ -80,7 +74,7 @@ static int encode_strings(const struct encoder *encoder, const void *values, uin
     (void)first;
     const struct dtype *type = encoder->array->type;
     for (size_t i = 0; i < count; i++) {
-        struct span text = value_span(without_mask(type), (const char *)values + i * type->size);
+        struct span text = value_span(dtype_unmasked(type), (const char *)values + i * type->size);
         if (text.size > INT32_MAX)
             return fail(EIO, "a string is too long for Zarr");
         buffer_append(out, &(uint32_t){(uint32_t)text.size}, sizeof(uint32_t));
@@ -130,22 +124,8 @@ static int open_chunk_content(const struct node *directory, const struct selecti
     ((struct chunk *)encoder)->directory = directory;
     ((struct chunk *)encoder)->part = *part;
     int status = ops->prepare ? 0 : cut_chunk(encoder);
-    if (status == 0)
-        return content_new(encoder, out);
-    encoder_free(encoder);
-    return status;
-}
-
-/* Accepts only the one way in which Zarr spells a number. */
-static bool parse_position(struct span text, uint64_t limit, uint64_t *out)
-{
-    *out = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] < '0' || text.data[i] > '9' || *out > limit / 10)
-            return false;
-        *out = *out * 10 + (uint64_t)(text.data[i] - '0');
-    }
-    return text.size && (text.data[0] != '0' || text.size == 1) && *out < limit;
+    TRY(encoder_finish(encoder, status, &encoder));
+    return content_new(encoder, out);
 }
 
 static bool parse_key(const struct node *directory, struct span key, struct selection *part)
@@ -157,8 +137,8 @@ static bool parse_key(const struct node *directory, struct span key, struct sele
     for (int axis = 0; axis < array->rank; axis++) {
         struct span text;
         uint64_t position = 0;
-        if (!name_next_part(&key, '.', &text) ||
-            !parse_position(text, chunks_along(directory, axis), &position))
+        if (!span_next_part(&key, '.', &text) ||
+            !span_to_index(text, chunks_along(directory, axis), &position))
             return false;
         uint64_t length = state_of(directory)->chunk[axis];
         uint64_t start = position * length;

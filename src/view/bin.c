@@ -3,30 +3,24 @@
 #include "array/value.h"
 #include "view/escape.h"
 #include "view/flat.h"
-#include "view/formats.h"
+#include "view/openers.h"
 
 /* A missing string is zeroed, and so reads as the empty one. */
-static const struct dtype *without_mask(const struct dtype *type)
+static struct span span_at(const struct encoder *encoder, const void *values, size_t index)
 {
-    return type->kind == DTYPE_OPTIONAL ? type->base : type;
+    const struct dtype *type = encoder->array->type;
+    return value_span(dtype_unmasked(type), (const char *)values + index * type->size);
 }
 
 static int encode_lines(const struct encoder *encoder, const void *values, uint64_t first,
                         size_t count, struct buffer *out)
 {
     (void)first;
-    const struct dtype *type = encoder->array->type, *text = without_mask(type);
     for (size_t i = 0; i < count; i++) {
-        escape_append(out, value_span(text, (const char *)values + i * type->size));
+        escape_append(out, span_at(encoder, values, i));
         buffer_append_byte(out, '\n');
     }
     return buffer_status(out);
-}
-
-static struct span span_at(const struct encoder *encoder, const void *values, size_t index)
-{
-    const struct dtype *type = encoder->array->type;
-    return value_span(without_mask(type), (const char *)values + index * type->size);
 }
 
 static int encode_verbatim(const struct encoder *encoder, const void *values, uint64_t first,
@@ -50,7 +44,6 @@ static int measure_verbatim(const struct encoder *encoder, const void *values, u
     return 0;
 }
 
-static const struct encoder_ops packed_ops = {0};
 static const struct encoder_ops line_ops = {.encode = encode_lines};
 static const struct encoder_ops verbatim_ops = {.encode = encode_verbatim,
                                                 .measure = measure_verbatim};
@@ -59,16 +52,16 @@ static int open_packed(struct array *array, struct encoder **out)
 {
     struct array *flat;
     TRY(flat_unmask(array, &flat));
-    int status = encoder_new(sizeof(struct encoder), &packed_ops, flat, out);
+    int status = encoder_new(sizeof(struct encoder), NULL, flat, out);
     if (status == 0)
-        (*out)->width = flat->type->size;
+        (*out)->width = (*out)->array->type->size;
     array_unref(flat);
     return status;
 }
 
 static int open_unfolded(struct array *array, struct encoder **out)
 {
-    const struct dtype *type = without_mask(array->type);
+    const struct dtype *type = dtype_unmasked(array->type);
     if (dtype_is_text(type))
         return encoder_new(sizeof(struct encoder), array->rank ? &line_ops : &verbatim_ops, array,
                            out);

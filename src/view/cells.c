@@ -35,97 +35,98 @@ static void append_text(struct buffer *out, const struct cell_style *style, stru
 
 /* In .txt an empty number would shift the columns after it, so there it is nan. */
 static void append_missing(struct buffer *out, const struct cell_style *style,
-                           const struct part *part)
+                           const struct printer *printer)
 {
-    if (part->type->kind == DTYPE_COMPOUND) {
-        for (size_t i = 0; i < part->type->member_count; i++)
-            append_missing(out, style, &part->children[i]);
-    } else if (part->repeat) {
-        for (size_t i = 0; i < part->repeat; i++)
-            append_missing(out, style, part->children);
-    } else if (part->numeral && style->dialect == DIALECT_TXT) {
+    if (printer->type->kind == DTYPE_COMPOUND) {
+        for (size_t i = 0; i < printer->type->member_count; i++)
+            append_missing(out, style, &printer->children[i]);
+    } else if (printer->repeat) {
+        for (size_t i = 0; i < printer->repeat; i++)
+            append_missing(out, style, printer->children);
+    } else if (printer->numeral && style->dialect == DIALECT_TXT) {
         size_t start = out->size;
         buffer_append_text(out, "nan");
-        end_cell(out, style, start, part->width);
+        end_cell(out, style, start, printer->width);
     } else {
-        append_text(out, style, span_of(""), part->width);
+        append_text(out, style, span_of(""), printer->width);
     }
 }
 
 static void append_label(struct buffer *out, const struct cell_style *style,
-                         const struct part *part, const char *element)
+                         const struct printer *printer, const char *element)
 {
-    const char *label = part_label(part, element);
+    const char *label = printer_label(printer, element);
     if (label) {
-        append_text(out, style, span_of(label), part->width);
+        append_text(out, style, span_of(label), printer->width);
         return;
     }
     size_t start = out->size;
-    json_append_value(out, part->children, element);
-    end_cell(out, style, start, style->is_alone ? 0 : part->width);
+    json_append_value(out, printer->children, element);
+    end_cell(out, style, start, style->is_alone ? 0 : printer->width);
 }
 
 /* A sequence has no fixed number of columns, so among others it is one cell of JSON. */
 static void append_sequence(struct buffer *out, const struct cell_style *style,
-                            const struct part *part, const char *element)
+                            const struct printer *printer, const char *element)
 {
     struct buffer json = {0};
-    json_append_value(&json, part, element);
+    json_append_value(&json, printer, element);
     append_text(out, style, buffer_span(&json), 0);
     out->failed |= json.failed;
     buffer_free(&json);
 }
 
 static void append_element(struct buffer *out, const struct cell_style *style,
-                           const struct part *part, const char *element)
+                           const struct printer *printer, const char *element)
 {
-    switch (part->type->kind) {
+    switch (printer->type->kind) {
     case DTYPE_CHARS:
     case DTYPE_STRING:
-        append_text(out, style, part_span(part, element), part->width);
+        append_text(out, style, printer_span(printer, element), printer->width);
         break;
     case DTYPE_ENUM:
-        append_label(out, style, part, element);
+        append_label(out, style, printer, element);
         break;
     case DTYPE_OPAQUE:
-        escape_append_hex(out, (struct span){element, part->type->size});
+        escape_append_hex(out, (struct span){element, printer->type->size});
         buffer_append_byte(out, (char)style->dialect);
         break;
     case DTYPE_SEQUENCE:
-        append_sequence(out, style, part, element);
+        append_sequence(out, style, printer, element);
         break;
     case DTYPE_COMPOUND:
-        for (size_t i = 0; i < part->type->member_count; i++)
-            cells_append(out, style, &part->children[i], element + part->children[i].offset, 1);
+        for (size_t i = 0; i < printer->type->member_count; i++)
+            cells_append(out, style, &printer->children[i], element + printer->children[i].offset,
+                         1);
         break;
     default: /* COMPLEX, ARRAY and OPTIONAL */
-        if (part->type->kind == DTYPE_OPTIONAL && !part_is_present(part, element))
-            append_missing(out, style, part);
+        if (printer->type->kind == DTYPE_OPTIONAL && !printer_is_present(printer, element))
+            append_missing(out, style, printer);
         else
-            cells_append(out, style, part->children, element, part->repeat);
+            cells_append(out, style, printer->children, element, printer->repeat);
     }
 }
 
-void cells_append(struct buffer *out, const struct cell_style *style, const struct part *part,
+void cells_append(struct buffer *out, const struct cell_style *style, const struct printer *printer,
                   const char *elements, size_t count)
 {
-    if (part->numeral) {
+    if (printer->numeral) {
         struct numeral_run run = {.separator = (char)style->dialect,
-                                  .width = style->is_aligned ? part->width : 0};
-        numeral_append(out, part->numeral, elements, count, &run);
+                                  .width = style->is_aligned ? printer->width : 0};
+        numeral_append(out, printer->numeral, elements, count, &run);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        append_element(out, style, part, elements + i * part->type->size);
+        append_element(out, style, printer, elements + i * printer->type->size);
 }
 
 struct naming_walk {
     struct buffer *out;
     const struct cell_style *style;
-    struct buffer name; /* of the part being visited */
+    struct buffer name; /* of the column being visited */
 };
 
-static int append_names(struct naming_walk *walk, const struct part *part, bool is_root);
+static int append_names(struct naming_walk *walk, const struct printer *printer, bool is_root);
 
 static void append_subscripts(struct buffer *name, const struct dtype *type, size_t index)
 {
@@ -137,10 +138,10 @@ static void append_subscripts(struct buffer *name, const struct dtype *type, siz
     }
 }
 
-static int append_child_names(struct naming_walk *walk, const struct part *part, size_t index,
+static int append_child_names(struct naming_walk *walk, const struct printer *printer, size_t index,
                               bool is_root)
 {
-    const struct dtype *type = part->type;
+    const struct dtype *type = printer->type;
     size_t size = walk->name.size;
     if (type->kind == DTYPE_COMPOUND)
         buffer_printf(&walk->name, "%s%s", is_root ? "" : ".", type->members[index].name);
@@ -148,17 +149,18 @@ static int append_child_names(struct naming_walk *walk, const struct part *part,
         buffer_append_text(&walk->name, index ? ".imag" : ".real");
     else if (type->kind == DTYPE_ARRAY)
         append_subscripts(&walk->name, type, index);
-    TRY(append_names(walk, &part->children[type->kind == DTYPE_COMPOUND ? index : 0],
+    TRY(append_names(walk, &printer->children[type->kind == DTYPE_COMPOUND ? index : 0],
                      is_root && type->kind == DTYPE_OPTIONAL));
     walk->name.size = size;
     return 0;
 }
 
-static int append_names(struct naming_walk *walk, const struct part *part, bool is_root)
+static int append_names(struct naming_walk *walk, const struct printer *printer, bool is_root)
 {
-    size_t count = part->type->kind == DTYPE_COMPOUND ? part->type->member_count : part->repeat;
+    size_t count =
+        printer->type->kind == DTYPE_COMPOUND ? printer->type->member_count : printer->repeat;
     for (size_t i = 0; i < count; i++)
-        TRY(append_child_names(walk, part, i, is_root));
+        TRY(append_child_names(walk, printer, i, is_root));
     if (count)
         return 0;
     TRY(buffer_status(&walk->name));
@@ -169,10 +171,11 @@ static int append_names(struct naming_walk *walk, const struct part *part, bool 
     return buffer_status(walk->out);
 }
 
-int cells_append_names(struct buffer *out, const struct cell_style *style, const struct part *part)
+int cells_append_names(struct buffer *out, const struct cell_style *style,
+                       const struct printer *printer)
 {
     struct naming_walk walk = {.out = out, .style = style};
-    int status = append_names(&walk, part, true);
+    int status = append_names(&walk, printer, true);
     buffer_free(&walk.name);
     return status;
 }

@@ -3,7 +3,7 @@
  * Every cell is written with the separator after it, and ending a line replaces the last one. */
 #pragma once
 
-#include "view/part.h"
+#include "view/printer.h"
 
 /* Each is also its own separator. */
 enum dialect {
@@ -14,16 +14,17 @@ enum dialect {
 
 struct cell_style {
     enum dialect dialect;
-    bool is_aligned; /* cells are padded to their part's width */
+    bool is_aligned; /* cells are padded to their printer's width */
     bool is_alone;   /* a line has only one cell */
 };
 
 /* The cells of `count` elements. */
-void cells_append(struct buffer *out, const struct cell_style *style, const struct part *part,
+void cells_append(struct buffer *out, const struct cell_style *style, const struct printer *printer,
                   const char *elements, size_t count);
 
 /* The names of a compound's columns, such as pos.x and samples[0]. EFBIG if they are too many. */
-int cells_append_names(struct buffer *out, const struct cell_style *style, const struct part *part);
+int cells_append_names(struct buffer *out, const struct cell_style *style,
+                       const struct printer *printer);
 
 /* For a line of at least one cell. */
 static inline void cells_end_line(struct buffer *out)

@@ -1,4 +1,5 @@
 /* encoder.c: what all encoders have in common. */
+#include "array/basic.h"
 #include "view/view.h"
 
 int encoder_new(size_t size, const struct encoder_ops *ops, struct array *array,
@@ -9,7 +10,19 @@ int encoder_new(size_t size, const struct encoder_ops *ops, struct array *array,
     if (!encoder)
         return -ENOMEM;
     encoder->ops = ops ? ops : &no_methods;
-    encoder->array = array_ref(array);
+    return encoder_finish(encoder, array ? array_unfold(array, &encoder->array) : 0, out);
+}
+
+int encoder_finish(struct encoder *encoder, int status, struct encoder **out)
+{
+    if (status == 0)
+        status = buffer_status(&encoder->header);
+    if (status == 0)
+        status = buffer_status(&encoder->footer);
+    if (status < 0) {
+        encoder_free(encoder);
+        return status;
+    }
     *out = encoder;
     return 0;
 }

@@ -1,5 +1,7 @@
-/* escape.c: strings of any bytes as one line, or one column, of text. */
+/* escape.c: strings of any bytes in each format's escapes. */
 #include "view/escape.h"
+
+#include <unistr.h>
 
 #include "view/plain.h"
 
@@ -108,4 +110,89 @@ void escape_append_hex(struct buffer *out, struct span bytes)
         *end++ = digits[(unsigned char)bytes.data[i] % 16];
     }
     out->size += 2 * bytes.size;
+}
+
+uint32_t escape_take_character(struct span *text)
+{
+    const uint8_t *bytes = (const uint8_t *)text->data;
+    ucs4_t character = bytes[0];
+    int size = character < 0x80 ? 1 : u8_mbtoucr(&character, bytes, text->size);
+    if (size < 1) {
+        character = 0xdc00 + bytes[0];
+        size = 1;
+    }
+    text->data += size;
+    text->size -= (size_t)size;
+    return character;
+}
+
+static void append_json_ascii(struct buffer *out, char byte)
+{
+    static const char letters[128] = {
+        ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    char escape[] = {'\\', letters[(unsigned char)byte]};
+    if (escape[1]) {
+        buffer_append(out, escape, sizeof escape);
+    } else if (byte < ' ') {
+        buffer_append_text(out, "\\u00");
+        escape_append_hex(out, (struct span){&byte, 1});
+    } else {
+        buffer_append_byte(out, byte);
+    }
+}
+
+static void append_json_escaped(struct buffer *out, struct span text)
+{
+    while (text.size) {
+        const char *start = text.data;
+        uint32_t character = escape_take_character(&text);
+        if (character < 0x80)
+            append_json_ascii(out, (char)character);
+        else if (text.data == start + 1)
+            buffer_append_text(out, "\\ufffd"); /* strict parsers refuse a lone surrogate */
+        else
+            buffer_append(out, start, (size_t)(text.data - start));
+    }
+}
+
+void escape_append_json(struct buffer *out, struct span text)
+{
+    buffer_append_byte(out, '"');
+    if (!plain_append(out, text, (struct special_bytes){' ', '"', '\\', true}))
+        append_json_escaped(out, text);
+    buffer_append_byte(out, '"');
+}
+
+int escape_json_to_ascii(struct buffer *out, size_t start)
+{
+    TRY(buffer_status(out));
+    struct buffer ascii = {0};
+    for (struct span rest = {out->data + start, out->size - start}; rest.size;) {
+        uint32_t character = escape_take_character(&rest);
+        if (character < 0x80)
+            buffer_append_byte(&ascii, (char)character);
+        else if (character < 0x10000)
+            buffer_printf(&ascii, "\\u%04x", character);
+        else
+            buffer_printf(&ascii, "\\u%04x\\u%04x", 0xD800 + ((character - 0x10000) >> 10),
+                          0xDC00 + (character & 0x3FF));
+    }
+    out->size = start;
+    buffer_append(out, ascii.data, ascii.size);
+    int status = buffer_status(&ascii);
+    buffer_free(&ascii);
+    return status;
+}
+
+void escape_append_python(struct buffer *out, struct span text)
+{
+    buffer_append_byte(out, '\'');
+    while (text.size) {
+        uint32_t character = escape_take_character(&text);
+        if (character < ' ' || character > '~' || character == '\'' || character == '\\')
+            buffer_printf(out, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
+        else
+            buffer_append_byte(out, (char)character);
+    }
+    buffer_append_byte(out, '\'');
 }

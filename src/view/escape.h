@@ -1,4 +1,4 @@
-/* escape.h: strings of any bytes as one line, or one column, of text. */
+/* escape.h: strings of any bytes in each format's escapes. */
 #pragma once
 
 #include "base/buffer.h"
@@ -19,3 +19,16 @@ void escape_append_csv(struct buffer *out, struct span text, bool is_alone);
 
 /* Two lowercase hexadecimal digits for each byte. */
 void escape_append_hex(struct buffer *out, struct span bytes);
+
+/* A JSON string that is always valid: a byte that is not UTF-8 becomes U+FFFD. */
+void escape_append_json(struct buffer *out, struct span text);
+
+/* Escapes all but ASCII in the JSON from `start` on. */
+int escape_json_to_ascii(struct buffer *out, size_t start);
+
+/* A Python literal in printable ASCII, which every version of the .npy header can hold. */
+void escape_append_python(struct buffer *out, struct span text);
+
+/* Decodes the first character of `text`, which is not empty, and removes it. A byte that is not
+ * UTF-8 becomes U+DC80 to U+DCFF, as in Python's surrogateescape, so nothing is lost. */
+uint32_t escape_take_character(struct span *text);

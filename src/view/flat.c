@@ -1,8 +1,6 @@
 /* flat.c: arrays turned into elements of a fixed size with no pointer or mask inside. */
 #include "view/flat.h"
 
-#include <unistr.h>
-
 #include "array/basic.h"
 #include "view/flat_steps.h"
 
@@ -14,20 +12,6 @@ bool flat_has_kind(const struct dtype *type, enum dtype_kind kind)
         if (flat_has_kind(type->members[i].type, kind))
             return true;
     return type->base && flat_has_kind(type->base, kind);
-}
-
-uint32_t flat_take_character(struct span *text)
-{
-    const uint8_t *bytes = (const uint8_t *)text->data;
-    ucs4_t character = bytes[0];
-    int size = character < 0x80 ? 1 : u8_mbtoucr(&character, bytes, text->size);
-    if (size < 1) {
-        character = 0xdc00 + bytes[0];
-        size = 1;
-    }
-    text->data += size;
-    text->size -= (size_t)size;
-    return character;
 }
 
 struct choice {

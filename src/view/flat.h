@@ -24,7 +24,3 @@ static inline bool flat_is_utf32(const struct dtype *type)
 
 /* True if `type` is of this kind or holds one that is. */
 bool flat_has_kind(const struct dtype *type, enum dtype_kind kind);
-
-/* Decodes the first character of `text`, which is not empty, and removes it. A byte that is not
- * UTF-8 becomes U+DC80 to U+DCFF, as in Python's surrogateescape, so nothing is lost. */
-uint32_t flat_take_character(struct span *text);

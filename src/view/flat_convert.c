@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "array/value.h"
-#include "view/flat.h"
+#include "view/escape.h"
 #include "view/flat_steps.h"
 
 static void write_nan(const struct dtype *type, char *out)
@@ -34,7 +34,7 @@ static void write_utf32(struct span text, char *out, size_t size)
 {
     size_t at = 0;
     for (; text.size && at < size; at += sizeof(uint32_t)) {
-        uint32_t character = flat_take_character(&text);
+        uint32_t character = escape_take_character(&text);
         memcpy(out + at, &character, sizeof character);
     }
     memset(out + at, 0, size - at);

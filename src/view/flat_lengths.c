@@ -1,7 +1,7 @@
 /* flat_lengths.c: finds the longest value of each string in a type, in one parallel pass. */
 #include "array/scan.h"
 #include "array/value.h"
-#include "view/flat.h"
+#include "view/escape.h"
 #include "view/flat_steps.h"
 
 #define MAX_ELEMENTS ((uint64_t)1 << 32)
@@ -27,7 +27,7 @@ static void note_string(struct span text, atomic_size_t *longest)
     if (text.size <= known)
         return;
     for (; text.size; length++)
-        flat_take_character(&text);
+        escape_take_character(&text);
     while (length > known && !atomic_compare_exchange_weak(longest, &known, length))
         continue;
 }

@@ -1,7 +1,7 @@
 /* npy.c: the .npy view: NumPy's header, then flat elements. */
 #include "view/flat.h"
-#include "view/formats.h"
 #include "view/numpy_type.h"
+#include "view/openers.h"
 
 enum {
     ALIGNMENT = 64, /* of the elements, so that they can be mapped */
@@ -52,7 +52,6 @@ static int flatten(struct encoder *encoder)
     return 0;
 }
 
-static const struct encoder_ops fixed_ops = {0};
 static const struct encoder_ops string_ops = {.prepare = flatten};
 
 int npy_open(struct array *array, struct text_style style, struct encoder **out)
@@ -60,7 +59,7 @@ int npy_open(struct array *array, struct text_style style, struct encoder **out)
     (void)style;
     bool must_read = array->type->is_variable;
     struct encoder *encoder;
-    TRY(view_new_encoder(sizeof *encoder, must_read ? &string_ops : &fixed_ops, array, &encoder));
+    TRY(encoder_new(sizeof *encoder, must_read ? &string_ops : NULL, array, &encoder));
     int status = must_read ? flat_check_for_numpy(array->type) : flatten(encoder);
-    return view_finish_encoder(encoder, status, out);
+    return encoder_finish(encoder, status, out);
 }

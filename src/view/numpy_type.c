@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "view/escape.h"
 #include "view/flat.h"
-#include "view/json.h"
 
 static const struct {
     const char *name;
@@ -59,15 +59,9 @@ static void append_field_list(struct buffer *out, const struct dtype *compound)
         const struct dtype *field = compound->members[i].type;
         const struct dtype *item = field->kind == DTYPE_ARRAY ? field->base : field;
         buffer_append_text(out, i ? ", {\"name\": " : "[{\"name\": ");
-        json_append_string(out, span_of(compound->members[i].name));
+        escape_append_json(out, span_of(compound->members[i].name));
         buffer_append_text(out, ", \"dtype\": ");
-        if (item->kind == DTYPE_COMPOUND) {
-            append_field_list(out, item);
-        } else {
-            buffer_append_byte(out, '"');
-            append_word(out, item, false);
-            buffer_append_byte(out, '"');
-        }
+        numpy_append_type_json(out, item);
         if (field != item) {
             buffer_append_text(out, ", \"shape\": ");
             numpy_append_shape(out, field->rank, field->shape, NUMPY_JSON);
@@ -85,19 +79,12 @@ void numpy_append_type_name(struct buffer *out, const struct dtype *type)
         append_word(out, type, false);
 }
 
-/* With escapes for all but printable ASCII, every header fits the versions that all readers know.
- */
-static void append_python_string(struct buffer *out, struct span text)
+void numpy_append_type_json(struct buffer *out, const struct dtype *type)
 {
-    buffer_append_byte(out, '\'');
-    while (text.size) {
-        uint32_t character = flat_take_character(&text);
-        if (character < ' ' || character > '~' || character == '\'' || character == '\\')
-            buffer_printf(out, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
-        else
-            buffer_append_byte(out, (char)character);
-    }
-    buffer_append_byte(out, '\'');
+    const char *quote = type->kind == DTYPE_COMPOUND ? "" : "\"";
+    buffer_append_text(out, quote);
+    numpy_append_type_name(out, type);
+    buffer_append_text(out, quote);
 }
 
 /* The type, then its shape if it is an array. */
@@ -117,9 +104,9 @@ static void append_fields(struct buffer *out, const struct dtype_member *fields,
         buffer_append_text(out, i ? ", " : "[");
         buffer_append_byte(out, tuple_brackets[syntax][0]);
         if (syntax == NUMPY_JSON)
-            json_append_string(out, span_of(fields[i].name));
+            escape_append_json(out, span_of(fields[i].name));
         else
-            append_python_string(out, span_of(fields[i].name));
+            escape_append_python(out, span_of(fields[i].name));
         buffer_append_text(out, ", ");
         append_shaped(out, fields[i].type, syntax);
         buffer_append_byte(out, tuple_brackets[syntax][1]);

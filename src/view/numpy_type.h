@@ -8,6 +8,8 @@
  * {"name": NAME, "dtype": TYPE} and perhaps a "shape". It names what the bare name holds, so a
  * masked integer is float64 and an enum is its integer type. */
 void numpy_append_type_name(struct buffer *out, const struct dtype *type);
+/* The same as a JSON value: in quotes, unless it is a list. */
+void numpy_append_type_json(struct buffer *out, const struct dtype *type);
 
 enum numpy_syntax {
     NUMPY_PYTHON, /* '<f4' or [('x', '<f4', (3,))], in ASCII, for a .npy header */

@@ -5,7 +5,7 @@
 #include "base/work.h"
 #include "view/contrast.h"
 #include "view/flat.h"
-#include "view/formats.h"
+#include "view/openers.h"
 
 enum {
     MAX_VALUES = 1 << 27,
@@ -86,9 +86,7 @@ static int draw(struct encoder *encoder)
 
 static int check_picture(const struct array *array)
 {
-    const struct dtype *type = array->type;
-    if (type->kind == DTYPE_OPTIONAL)
-        type = type->base;
+    const struct dtype *type = dtype_unmasked(array->type);
     if (!dtype_is_real(type) && type->kind != DTYPE_BOOL && type->kind != DTYPE_ENUM)
         return fail(ENOENT, "a picture needs real numbers");
     bool is_colour = array->rank == 3 && (array->shape[2] == 3 || array->shape[2] == 4);
@@ -108,6 +106,6 @@ int png_open(struct array *array, struct text_style style, struct encoder **out)
     (void)style;
     static const struct encoder_ops ops = {.prepare = draw};
     struct encoder *encoder;
-    TRY(view_new_encoder(sizeof *encoder, &ops, array, &encoder));
-    return view_finish_encoder(encoder, check_picture(encoder->array), out);
+    TRY(encoder_new(sizeof *encoder, &ops, array, &encoder));
+    return encoder_finish(encoder, check_picture(encoder->array), out);
 }

@@ -1,10 +1,10 @@
 /* text.c: the .txt, .csv and .tsv views, which arrange cells into lines. */
 #include "view/cells.h"
-#include "view/formats.h"
+#include "view/openers.h"
 
 struct text_encoder {
     struct encoder encoder;
-    struct part part;
+    struct printer printer;
     struct cell_style style;
     uint64_t per_line; /* elements */
 };
@@ -14,10 +14,10 @@ static int encode_numbers(const struct encoder *encoder, const void *values, uin
 {
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     struct numeral_run run = {.separator = (char)text->style.dialect,
-                              .width = text->style.is_aligned ? text->part.width : 0,
+                              .width = text->style.is_aligned ? text->printer.width : 0,
                               .per_line = text->per_line,
                               .column = first % text->per_line};
-    numeral_append(out, text->part.numeral, values, count, &run);
+    numeral_append(out, text->printer.numeral, values, count, &run);
     return buffer_status(out);
 }
 
@@ -27,7 +27,7 @@ static int measure_numbers(const struct encoder *encoder, const void *values, ui
     (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     *size = encoder->width ? count * encoder->width
-                           : numeral_measure(text->part.numeral, values, count, false);
+                           : numeral_measure(text->printer.numeral, values, count, false);
     return 0;
 }
 
@@ -39,10 +39,10 @@ static int encode_cells(const struct encoder *encoder, const void *values, uint6
     uint64_t left_in_line = text->per_line - first % text->per_line;
     while (count > 0) {
         size_t taken = MIN(count, left_in_line);
-        cells_append(out, &text->style, &text->part, elements, taken);
+        cells_append(out, &text->style, &text->printer, elements, taken);
         if (taken == left_in_line)
             cells_end_line(out);
-        elements += taken * text->part.type->size;
+        elements += taken * text->printer.type->size;
         count -= taken;
         left_in_line = text->per_line;
     }
@@ -55,10 +55,10 @@ static int encode_sequences(const struct encoder *encoder, const void *values, u
 {
     (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
-    const struct part *item = text->part.children;
+    const struct printer *item = text->printer.children;
     struct cell_style style = text->style;
     for (size_t i = 0; i < count; i++) {
-        struct span items = part_span(&text->part, (const char *)values + i * sizeof items);
+        struct span items = printer_span(&text->printer, (const char *)values + i * sizeof items);
         size_t length = items.size / item->type->size;
         if (length == 0) {
             buffer_append_byte(out, '\n');
@@ -73,7 +73,7 @@ static int encode_sequences(const struct encoder *encoder, const void *values, u
 
 static void destroy(struct encoder *encoder)
 {
-    part_release(&((struct text_encoder *)encoder)->part);
+    printer_release(&((struct text_encoder *)encoder)->printer);
 }
 
 static const struct encoder_ops cell_ops = {.encode = encode_cells, .destroy = destroy};
@@ -86,26 +86,26 @@ static int arrange(struct text_encoder *text, enum dialect dialect, struct text_
     struct encoder *encoder = &text->encoder;
     const struct array *array = encoder->array;
     const struct dtype *type = array->type;
-    TRY(part_build(&text->part, type));
-    if (text->part.numeral)
+    TRY(printer_build(&text->printer, type));
+    if (text->printer.numeral)
         encoder->ops = &number_ops;
     else if (type->kind == DTYPE_SEQUENCE)
         encoder->ops = &sequence_ops;
 
-    bool is_record = (type->kind == DTYPE_OPTIONAL ? type->base : type)->kind == DTYPE_COMPOUND;
+    bool is_record = dtype_unmasked(type)->kind == DTYPE_COMPOUND;
     bool is_one_line = style.one_line && array->rank == 1;
     bool has_rows = !is_record && (array->rank > 1 || is_one_line);
     text->per_line = has_rows ? MAX(array->shape[array->rank - 1], 1) : 1;
     text->style = (struct cell_style){
         .dialect = dialect,
         .is_aligned = dialect == DIALECT_TXT && !is_one_line && array->count != 1,
-        .is_alone = text->per_line == 1 && text->part.columns == 1,
+        .is_alone = text->per_line == 1 && text->printer.columns == 1,
     };
     if (text->style.is_aligned)
-        encoder->width = text->part.row_size;
+        encoder->width = text->printer.row_size;
 
     if (is_record && dialect != DIALECT_TXT && !style.no_header) {
-        TRY(cells_append_names(&encoder->header, &text->style, &text->part));
+        TRY(cells_append_names(&encoder->header, &text->style, &text->printer));
         cells_end_line(&encoder->header);
     }
     return 0;
@@ -115,9 +115,9 @@ static int open_dialect(enum dialect dialect, struct array *array, struct text_s
                         struct encoder **out)
 {
     struct encoder *encoder;
-    TRY(view_new_encoder(sizeof(struct text_encoder), &cell_ops, array, &encoder));
+    TRY(encoder_new(sizeof(struct text_encoder), &cell_ops, array, &encoder));
     int status = arrange((struct text_encoder *)encoder, dialect, style);
-    return view_finish_encoder(encoder, status, out);
+    return encoder_finish(encoder, status, out);
 }
 
 int txt_open(struct array *array, struct text_style style, struct encoder **out)

@@ -41,7 +41,9 @@ struct view {
 const struct view *view_find(struct span name);
 const struct view *view_at(size_t index);
 
-/* Allocates a zeroed implementation of `size` bytes, with its own reference to `array`. */
+/* Allocates a zeroed implementation of `size` bytes. Its array is `array` unfolded, or NULL. */
 int encoder_new(size_t size, const struct encoder_ops *ops, struct array *array,
                 struct encoder **out);
+/* Hands `encoder` over if `status` and its header and footer are good, and frees it if not. */
+int encoder_finish(struct encoder *encoder, int status, struct encoder **out);
 void encoder_free(struct encoder *encoder);

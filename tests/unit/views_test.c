@@ -14,7 +14,7 @@
 #include "base/threads.h"
 #include "view/escape.h"
 #include "view/flat.h"
-#include "view/json.h"
+#include "view/json_properties.h"
 #include "view/numpy_type.h"
 #include "view/view.h"
 

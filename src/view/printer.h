@@ -1,17 +1,17 @@
-/* part.h: a type made ready for printing: a tree of the same shape, with all that the text views
+/* printer.h: a type made ready for printing: a tree of the same shape, with all that the text views
  * and JSON would otherwise work out for each element. */
 #pragma once
 
 #include "array/value.h"
 #include "view/numeral.h"
 
-struct part {
+struct printer {
     const struct dtype *type;      /* borrowed */
     const struct numeral *numeral; /* NULL unless it is a plain number */
     size_t offset;                 /* within its compound */
     struct buffer key;             /* within its compound: "name": in JSON */
     /* One for each field of a compound, or one for the `base` of any other type that has one. */
-    struct part *children;
+    struct printer *children;
     size_t repeat;               /* how often an ARRAY or a COMPLEX holds its child */
     struct dtype_member *labels; /* of an enum, sorted by value */
 
@@ -20,25 +20,25 @@ struct part {
     size_t row_size;  /* of all its columns in .txt, with separators; 0 unless all are numbers */
 };
 
-/* `part` starts from {0}, and must be released after a failure too. */
-int part_build(struct part *part, const struct dtype *type);
-void part_release(struct part *part);
+/* `printer` starts from {0}, and must be released after a failure too. */
+int printer_build(struct printer *printer, const struct dtype *type);
+void printer_release(struct printer *printer);
 
 /* The name of an enum's value, or NULL if it has none. */
-const char *part_label(const struct part *part, const void *element);
+const char *printer_label(const struct printer *printer, const void *element);
 
 /* The bytes of a CHARS, STRING or SEQUENCE. */
-static inline struct span part_span(const struct part *part, const void *element)
+static inline struct span printer_span(const struct printer *printer, const void *element)
 {
-    if (part->type->kind == DTYPE_CHARS)
-        return value_span(part->type, element);
+    if (printer->type->kind == DTYPE_CHARS)
+        return value_span(printer->type, element);
     struct span span;
     memcpy(&span, element, sizeof span);
     return span;
 }
 
 /* For an OPTIONAL. */
-static inline bool part_is_present(const struct part *part, const char *element)
+static inline bool printer_is_present(const struct printer *printer, const char *element)
 {
-    return element[part->type->size - 1] != 0;
+    return element[printer->type->size - 1] != 0;
 }

@@ -1,5 +1,4 @@
-/* study.c: the questions that conventions ask of a subject's attributes and members. */
-#include "array/value.h"
+/* subject_parts.c: the questions that conventions ask of a subject's attributes and members. */
 #include "convention/subject.h"
 
 bool subject_has_text(const struct subject *subject, const char *attribute, const char *text)
@@ -14,11 +13,13 @@ struct array *subject_attribute(const struct subject *subject, const char *name)
     return property ? property->value : NULL;
 }
 
-void subject_use(struct subject *subject, const char *attribute)
+void subject_use_all(struct subject *subject, const char *const *attributes)
 {
-    const struct property *property = properties_find(&subject->attributes, attribute);
-    if (property && !properties_find(&subject->decoded, attribute))
-        properties_add_copy(&subject->decoded, property);
+    for (; *attributes; attributes++) {
+        const struct property *property = properties_find(&subject->attributes, *attributes);
+        if (property && !properties_find(&subject->decoded, *attributes))
+            properties_add_copy(&subject->decoded, property);
+    }
 }
 
 int subject_claim_group(struct subject *group, enum group_form form, const char *meaning)
@@ -66,12 +67,10 @@ int subject_read_sizes(struct array *array, const char *what, size_t count, uint
 {
     if (!array || array->count != count || !dtype_is_integer(array->type))
         return fail_broken("%s is not %zu integer%s", what, count, count == 1 ? "" : "s");
-    TRY(array_read_run(array, 0, count, out, NULL));
-    for (size_t i = count; i--;) { /* backwards, to widen in place */
-        out[i] = value_integer(array->type, (const char *)out + i * array->type->size);
+    TRY(retyped_read_integers(array, 0, count, out));
+    for (size_t i = 0; i < count; i++)
         if (out[i] > INT64_MAX)
             return fail_broken("%s is negative or too large", what);
-    }
     return 0;
 }
 
@@ -105,8 +104,6 @@ int subject_scipy_matrix(struct subject *group, struct array *shape, int compres
         status = subject_stored_array(group, span_of("indptr"), &sparse.pointers);
     if (status == 0)
         status = sparse_array(&sparse, out);
-    array_unref(sparse.values);
-    array_unref(sparse.indices);
-    array_unref(sparse.pointers);
+    sparse_release(&sparse);
     return status;
 }
