@@ -39,6 +39,16 @@ int array_new(size_t size, const struct array_ops *ops, struct dtype *type, int 
     return 0;
 }
 
+int array_new_around(size_t size, const struct array_ops *ops, struct array *base,
+                     struct dtype *type, int rank, const uint64_t *shape, struct array **out)
+{
+    TRY(array_new(size, ops, type, rank, shape, out));
+    (*out)->base = array_ref(base);
+    (*out)->is_slow = base->is_slow;
+    memcpy((*out)->tile, base->tile, (size_t)MIN(rank, base->rank) * sizeof *base->tile);
+    return 0;
+}
+
 struct array *array_ref(struct array *array)
 {
     if (array)
@@ -52,6 +62,7 @@ void array_unref(struct array *array)
         return;
     if (array->ops->destroy)
         array->ops->destroy(array);
+    array_unref(array->base);
     dtype_unref(array->type);
     free(array);
 }
@@ -86,6 +97,8 @@ void array_plan(struct array *array, const struct selection *selection, struct p
 {
     if (array->ops->plan)
         array->ops->plan(array, selection, plan);
+    else if (array->base)
+        array_plan(array->base, selection, plan);
     if (!plan->route)
         plan->route = "memory";
 }

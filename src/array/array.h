@@ -22,9 +22,9 @@ struct array_ops {
      * array. `arena` may be NULL if the type is not variable. */
     int (*read)(struct array *array, const struct selection *selection, void *out,
                 struct arena *arena);
-    /* Optional. Reads no values. */
+    /* Optional. Reads no values. Without it, a selection costs what it does in `base`. */
     void (*plan)(struct array *array, const struct selection *selection, struct plan *plan);
-    /* Optional. Releases what the implementation holds, but not the array itself. */
+    /* Optional. Releases what the implementation holds, but not `base` or the array itself. */
     void (*destroy)(struct array *array);
 };
 
@@ -32,6 +32,7 @@ struct array_ops {
 struct array {
     struct refs refs;
     const struct array_ops *ops;
+    struct array *base; /* the array that this one is around, or NULL */
     struct dtype *type;
     int rank; /* 0 for a scalar */
     uint64_t count;
@@ -47,6 +48,10 @@ struct array {
  * shape whose bytes would overflow a file size, so that no later product can. */
 int array_new(size_t size, const struct array_ops *ops, struct dtype *type, int rank,
               const uint64_t *shape, struct array **out);
+/* The same for an array around `base`, to which it takes a reference. It starts as slow as its
+ * base and with as much of its tile as it has axes for. */
+int array_new_around(size_t size, const struct array_ops *ops, struct array *base,
+                     struct dtype *type, int rank, const uint64_t *shape, struct array **out);
 struct array *array_ref(struct array *array);
 void array_unref(struct array *array);
 

@@ -36,3 +36,10 @@ int array_pick_fields(struct array *base, const struct span *names, size_t count
 /* Moves the axes of a DTYPE_ARRAY element to the end of the shape, as NumPy does. Any other array
  * is returned as it is, with a new reference. */
 int array_unfold(struct array *base, struct array **out);
+
+/* NumPy's `base.T`. */
+int array_transpose(struct array *base, struct array **out);
+
+/* `base`, extended to a `shape` that is nowhere smaller, with copies of the element `fill`. A NULL
+ * `fill` is zeros, and the only choice for a variable type. */
+int array_pad(struct array *base, const uint64_t *shape, const void *fill, struct array **out);

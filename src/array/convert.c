@@ -6,7 +6,6 @@
 
 struct converted {
     struct array array;
-    struct array *base;
     struct conversion conversion;
 };
 
@@ -28,7 +27,7 @@ static int convert_step(void *context, size_t index)
     const struct converted *self = job->self;
     size_t first = index * ELEMENTS_EACH_STEP;
     return self->conversion.convert(self->conversion.context,
-                                    job->values + first * self->base->type->size,
+                                    job->values + first * self->array.base->type->size,
                                     MIN(ELEMENTS_EACH_STEP, job->count - first),
                                     job->out + first * self->array.type->size, job->arena);
 }
@@ -74,19 +73,13 @@ static int converted_read(struct array *array, const struct selection *selection
 {
     struct converted *self = (struct converted *)array;
     struct piecewise_job job = {.whole = {.self = self, .out = out, .arena = arena}};
-    TRY(array_slice(self->base, selection, 0, &job.part));
+    TRY(array_slice(self->array.base, selection, 0, &job.part));
     struct pace pace = scan_pace_for(job.part, job.part->type->size);
     job.piece = job.part->count * pace.weight <= 4 * MIB ? job.part->count : pace.piece;
     int status = threads_pipeline(divide_up(job.part->count, job.piece), pace.depth, convert_piece,
                                   NULL, &job);
     array_unref(job.part);
     return status;
-}
-
-static void converted_plan(struct array *array, const struct selection *selection,
-                           struct plan *plan)
-{
-    array_plan(((struct converted *)array)->base, selection, plan);
 }
 
 static void release(struct conversion conversion)
@@ -97,24 +90,18 @@ static void release(struct conversion conversion)
 
 static void converted_destroy(struct array *array)
 {
-    struct converted *self = (struct converted *)array;
-    release(self->conversion);
-    array_unref(self->base);
+    release(((struct converted *)array)->conversion);
 }
 
 int array_convert(struct array *base, struct dtype *type, struct conversion conversion,
                   struct array **out)
 {
-    static const struct array_ops ops = {converted_read, converted_plan, converted_destroy};
-    int status = array_new(sizeof(struct converted), &ops, type, base->rank, base->shape, out);
-    if (status < 0) {
+    static const struct array_ops ops = {.read = converted_read, .destroy = converted_destroy};
+    int status =
+        array_new_around(sizeof(struct converted), &ops, base, type, base->rank, base->shape, out);
+    if (status == 0)
+        ((struct converted *)*out)->conversion = conversion;
+    else
         release(conversion);
-        return status;
-    }
-    struct converted *self = (struct converted *)*out;
-    self->base = array_ref(base);
-    self->conversion = conversion;
-    self->array.is_slow = base->is_slow;
-    memcpy(self->array.tile, base->tile, (size_t)base->rank * sizeof *base->tile);
-    return 0;
+    return status;
 }

@@ -3,7 +3,6 @@
 
 struct slice {
     struct array array;
-    struct array *base;
     uint32_t dropped;
     struct range axes[]; /* one for each axis of the base */
 };
@@ -11,7 +10,7 @@ struct slice {
 static void compose(const struct slice *self, const struct selection *selection,
                     struct selection *out)
 {
-    out->rank = self->base->rank;
+    out->rank = self->array.base->rank;
     const struct range *inner = selection->axes;
     for (int i = 0; i < out->rank; i++) {
         struct range outer = self->axes[i];
@@ -31,7 +30,7 @@ static int slice_read(struct array *array, const struct selection *selection, vo
     struct slice *self = (struct slice *)array;
     struct selection composed;
     compose(self, selection, &composed);
-    return array_read(self->base, &composed, out, arena);
+    return array_read(array->base, &composed, out, arena);
 }
 
 static void slice_plan(struct array *array, const struct selection *selection, struct plan *plan)
@@ -39,18 +38,13 @@ static void slice_plan(struct array *array, const struct selection *selection, s
     struct slice *self = (struct slice *)array;
     struct selection composed;
     compose(self, selection, &composed);
-    array_plan(self->base, &composed, plan);
-}
-
-static void slice_destroy(struct array *array)
-{
-    array_unref(((struct slice *)array)->base);
+    array_plan(array->base, &composed, plan);
 }
 
 int array_slice(struct array *base, const struct selection *selection, uint32_t dropped,
                 struct array **out)
 {
-    static const struct array_ops ops = {slice_read, slice_plan, slice_destroy};
+    static const struct array_ops ops = {.read = slice_read, .plan = slice_plan};
     uint64_t shape[MAX_RANK];
     uint64_t tile[MAX_RANK];
     int rank = 0;
@@ -61,11 +55,10 @@ int array_slice(struct array *base, const struct selection *selection, uint32_t 
         tile[rank++] = divide_up(base->tile[i], selection->axes[i].step);
     }
     size_t axes_size = (size_t)base->rank * sizeof(struct range);
-    TRY(array_new(sizeof(struct slice) + axes_size, &ops, base->type, rank, shape, out));
+    TRY(array_new_around(sizeof(struct slice) + axes_size, &ops, base, base->type, rank, shape,
+                         out));
     struct slice *self = (struct slice *)*out;
-    self->base = array_ref(base);
     self->dropped = dropped;
-    self->array.is_slow = base->is_slow;
     memcpy(self->axes, selection->axes, axes_size);
     memcpy(self->array.tile, tile, (size_t)rank * sizeof *tile);
     return 0;

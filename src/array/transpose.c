@@ -1,6 +1,5 @@
 /* transpose.c: reverses the axes of an array, in blocks that fit the processor's cache. */
-#include "array/transpose.h"
-
+#include "array/basic.h"
 #include "array/cache.h"
 #include "base/threads.h"
 
@@ -10,11 +9,6 @@
 #define LEAST_RUN_BYTES ((size_t)256)
 /* A band of unchunked data is this large, unless its runs in the source would be too short. */
 #define BAND_BYTES (32 * MIB)
-
-struct transposed {
-    struct array array;
-    struct array *base;
-};
 
 /* One read, in the base's axis order, cut into a grid of blocks. */
 struct turning {
@@ -129,8 +123,7 @@ static int transpose_block(void *context, size_t index)
 static int transpose_read(struct array *array, const struct selection *selection, void *out,
                           struct arena *arena)
 {
-    struct turning turning = {
-        .base = ((struct transposed *)array)->base, .out = out, .arena = arena};
+    struct turning turning = {.base = array->base, .out = out, .arena = arena};
     transpose_selection(selection, &turning.wanted);
     int long_axes = 0;
     for (int axis = 0; axis < selection->rank; axis++)
@@ -145,12 +138,7 @@ static void transpose_plan(struct array *array, const struct selection *selectio
 {
     struct selection stored;
     transpose_selection(selection, &stored);
-    array_plan(((struct transposed *)array)->base, &stored, plan);
-}
-
-static void transpose_destroy(struct array *array)
-{
-    array_unref(((struct transposed *)array)->base);
+    array_plan(array->base, &stored, plan);
 }
 
 /* Neighbours in unchunked data lie along our first long axis, and are cheapest read together. */
@@ -172,7 +160,7 @@ static void transpose_widen_tile(struct array *array)
 
 int array_transpose(struct array *base, struct array **out)
 {
-    static const struct array_ops ops = {transpose_read, transpose_plan, transpose_destroy};
+    static const struct array_ops ops = {.read = transpose_read, .plan = transpose_plan};
     if (base->rank < 2) {
         *out = array_ref(base);
         return 0;
@@ -180,9 +168,7 @@ int array_transpose(struct array *base, struct array **out)
     uint64_t shape[MAX_RANK];
     for (int axis = 0; axis < base->rank; axis++)
         shape[axis] = base->shape[base->rank - 1 - axis];
-    TRY(array_new(sizeof(struct transposed), &ops, base->type, base->rank, shape, out));
-    ((struct transposed *)*out)->base = array_ref(base);
-    (*out)->is_slow = base->is_slow;
+    TRY(array_new_around(sizeof(struct array), &ops, base, base->type, base->rank, shape, out));
     for (int axis = 0; axis < base->rank; axis++)
         (*out)->tile[axis] = base->tile[base->rank - 1 - axis];
     transpose_widen_tile(*out);

@@ -2,26 +2,20 @@
 #include "array/basic.h"
 #include "array/cache.h"
 
-struct unfolded {
-    struct array array;
-    struct array *base;
-};
-
-static struct selection outer_axes(const struct unfolded *self, const struct selection *selection)
+static struct selection outer_axes(const struct array *array, const struct selection *selection)
 {
     struct selection outer = *selection;
-    outer.rank = self->base->rank;
+    outer.rank = array->base->rank;
     return outer;
 }
 
 static int unfolded_read(struct array *array, const struct selection *selection, void *out,
                          struct arena *arena)
 {
-    struct unfolded *self = (struct unfolded *)array;
-    struct selection outer = outer_axes(self, selection);
-    size_t size = selection_count(&outer) * self->base->type->size;
+    struct selection outer = outer_axes(array, selection);
+    size_t size = selection_count(&outer) * array->base->type->size;
     if (size == selection_count(selection) * array->type->size)
-        return array_read(self->base, &outer, out, arena);
+        return array_read(array->base, &outer, out, arena);
 
     /* Whole elements are read, a bounded number at a time, and the wanted part cut from them. */
     int split = 0;
@@ -45,7 +39,7 @@ static int unfolded_read(struct array *array, const struct selection *selection,
             inner.axes[i] = (struct range){0, shape[i], 1};
     }
     void *values = cache_borrow(size);
-    int status = values ? array_read(self->base, &outer, values, arena) : -ENOMEM;
+    int status = values ? array_read(array->base, &outer, values, arena) : -ENOMEM;
     if (status == 0)
         selection_copy(array->type->size, values, shape, &inner, out, NULL, NULL);
     cache_return(values, size);
@@ -54,19 +48,13 @@ static int unfolded_read(struct array *array, const struct selection *selection,
 
 static void unfolded_plan(struct array *array, const struct selection *selection, struct plan *plan)
 {
-    struct unfolded *self = (struct unfolded *)array;
-    struct selection outer = outer_axes(self, selection);
-    array_plan(self->base, &outer, plan);
-}
-
-static void unfolded_destroy(struct array *array)
-{
-    array_unref(((struct unfolded *)array)->base);
+    struct selection outer = outer_axes(array, selection);
+    array_plan(array->base, &outer, plan);
 }
 
 int array_unfold(struct array *base, struct array **out)
 {
-    static const struct array_ops ops = {unfolded_read, unfolded_plan, unfolded_destroy};
+    static const struct array_ops ops = {.read = unfolded_read, .plan = unfolded_plan};
     if (base->type->kind != DTYPE_ARRAY) {
         *out = array_ref(base);
         return 0;
@@ -81,11 +69,8 @@ int array_unfold(struct array *base, struct array **out)
         for (int i = 0; i < type->rank; i++)
             shape[rank++] = type->shape[i];
     }
-    TRY(array_new(sizeof(struct unfolded), &ops, type, rank, shape, out));
-    struct unfolded *self = (struct unfolded *)*out;
-    self->base = array_ref(base);
-    self->array.is_slow = base->is_slow;
-    for (int i = 0; i < rank; i++)
-        self->array.tile[i] = i < base->rank ? base->tile[i] : shape[i];
+    TRY(array_new_around(sizeof(struct array), &ops, base, type, rank, shape, out));
+    for (int i = base->rank; i < rank; i++)
+        (*out)->tile[i] = shape[i];
     return 0;
 }

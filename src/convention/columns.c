@@ -1,7 +1,7 @@
 /* columns.c: arrays of one shape, side by side as a compound. */
 #include "array/cache.h"
 #include "base/work.h"
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 
 struct field {
     struct array *array;

@@ -1,7 +1,7 @@
 /* frame.h: gathers a group's columns, and makes one array of those that are wanted. */
 #pragma once
 
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 #include "source/object.h"
 
 enum {

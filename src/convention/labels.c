@@ -4,7 +4,7 @@
 #include "array/scan.h"
 #include "array/value.h"
 #include "base/work.h"
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 
 /* For the table of labels, apart from their text: some 60 million strings. */
 #define LABELS_LIMIT GIB
@@ -129,6 +129,6 @@ int labels_array(struct array *codes, struct array *labels, struct array **out)
     context->code_type = codes->type;
     context->needs_flag = is_optional && labels->type->kind != DTYPE_OPTIONAL;
     struct conversion conversion = {labels_convert, labels_destroy, context};
-    return is_optional ? wrapper_convert_to_optional(codes, labels->type, conversion, out)
+    return is_optional ? masked_by_conversion(codes, labels->type, conversion, out)
                        : array_convert(codes, labels->type, conversion, out);
 }

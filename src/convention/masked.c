@@ -1,5 +1,22 @@
 /* masked.c: values that may be missing, as a mask or as special values say. */
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
+
+int masked_by_conversion(struct array *base, struct dtype *type, struct conversion conversion,
+                         struct array **out)
+{
+    if (type->kind == DTYPE_OPTIONAL)
+        return array_convert(base, type, conversion, out);
+    struct dtype *optional;
+    int status = dtype_new_around(DTYPE_OPTIONAL, type, &optional);
+    if (status < 0) {
+        if (conversion.destroy)
+            conversion.destroy(conversion.context);
+        return status;
+    }
+    status = array_convert(base, optional, conversion, out);
+    dtype_unref(optional);
+    return status;
+}
 
 /* A value and its mask lie just as an optional does, with the flag the other way round. */
 static int masked_convert(void *context, const void *from, size_t count, void *to,
@@ -31,7 +48,7 @@ int masked_array(struct array *values, struct array *mask, struct array **out)
     struct array *pairs;
     TRY(columns_array(columns, COUNT_OF(columns), &pairs));
     struct conversion conversion = {masked_convert, NULL, values->type};
-    int status = wrapper_convert_to_optional(pairs, values->type, conversion, out);
+    int status = masked_by_conversion(pairs, values->type, conversion, out);
     array_unref(pairs);
     return status;
 }
@@ -68,7 +85,7 @@ int masked_by_value(struct array *values, const uint64_t *missing, size_t count,
     copy->count = count;
     memcpy(copy->values, missing, count * sizeof *missing);
     struct conversion conversion = {masked_convert_by_value, free, copy};
-    TRY(wrapper_convert_to_optional(values, values->type, conversion, out));
+    TRY(masked_by_conversion(values, values->type, conversion, out));
     (*out)->type->may_round = true; /* as xarray does; the type is new, and not yet shared */
     return 0;
 }

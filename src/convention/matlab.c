@@ -1,5 +1,4 @@
 /* matlab.c: MATLAB 7.3 variables, which are stored with their axes reversed. */
-#include "array/transpose.h"
 #include "convention/subject.h"
 
 #define CLASS "MATLAB_class"

@@ -159,7 +159,7 @@ static int netcdf_pad(struct subject *variable, const uint64_t *shape)
     else if (is_small && dtype_is_real(stored->type))
         fill = netcdf_default_fill(stored->type);
     struct array *padded;
-    TRY(padded_array(stored, shape, is_small ? &fill : NULL, &padded));
+    TRY(array_pad(stored, shape, is_small ? &fill : NULL, &padded));
     subject_replace_array(variable, padded, "padded");
     return 0;
 }

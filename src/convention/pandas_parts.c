@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "array/transpose.h"
 #include "base/number.h"
 
 static int pandas_copy_text(struct parts *parts, struct span text, struct span *out)

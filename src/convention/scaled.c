@@ -3,7 +3,7 @@
 
 #include "array/value.h"
 #include "base/vector.h"
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 
 /* Each pass has this fixed length, over memory of its own, so that the compiler vectorises it. */
 enum {

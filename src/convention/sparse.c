@@ -7,7 +7,7 @@
 #include "array/value.h"
 #include "base/threads.h"
 #include "base/work.h"
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 
 enum {
     BATCH_ENTRIES = 32768,

@@ -3,12 +3,12 @@
 
 #include "array/cache.h"
 #include "array/value.h"
-#include "convention/wrappers.h"
+#include "convention/decoders.h"
 
 #define MOST_CHARACTERS (256 * MIB)
 
 struct strings {
-    struct wrapper wrapper;
+    struct array array;
     int axis;
 };
 
@@ -16,7 +16,7 @@ static void strings_select(struct array *array, const struct selection *selectio
                            struct selection *out)
 {
     int joined = ((struct strings *)array)->axis;
-    selection_all(out, array->rank + 1, wrapper_base(array)->shape);
+    selection_all(out, array->rank + 1, array->base->shape);
     for (int axis = 0; axis < array->rank; axis++)
         out->axes[axis + (axis >= joined)] = selection->axes[axis];
 }
@@ -25,7 +25,7 @@ static void strings_plan(struct array *array, const struct selection *selection,
 {
     struct selection characters;
     strings_select(array, selection, &characters);
-    array_plan(wrapper_base(array), &characters, plan);
+    array_plan(array->base, &characters, plan);
 }
 
 static int strings_read_bytes(struct array *array, const struct selection *selection, void *out,
@@ -35,7 +35,7 @@ static int strings_read_bytes(struct array *array, const struct selection *selec
     strings_select(array, selection, &characters);
     if (!selection_count(&characters))
         memset(out, 0, selection_count(selection));
-    return array_read(wrapper_base(array), &characters, out, arena);
+    return array_read(array->base, &characters, out, arena);
 }
 
 static char *strings_put_code_point(char *out, uint32_t point)
@@ -72,7 +72,7 @@ static int strings_encode(const struct dtype *type, const char *units, size_t co
 static int strings_encode_all(struct array *array, const char *units, size_t count, size_t inner,
                               char *out, struct arena *arena)
 {
-    const struct array *base = wrapper_base(array);
+    const struct array *base = array->base;
     size_t length = base->shape[((struct strings *)array)->axis];
     size_t unit = base->type->size;
     char *text = arena_allocate(arena, count * length * MIN(unit + 1, 4) + 1);
@@ -96,13 +96,13 @@ static int strings_read_units(struct array *array, const struct selection *selec
     size_t inner = 1;
     for (int axis = ((struct strings *)array)->axis; axis < array->rank; axis++)
         inner *= selection->axes[axis].count;
-    size_t size = selection_count(&characters) * wrapper_base(array)->type->size + 1;
+    size_t size = selection_count(&characters) * array->base->type->size + 1;
     if (size > ARENA_LIMIT)
         return fail(EIO, "the strings of one read take more than 4 GiB");
     char *units = cache_borrow(size);
     if (!units)
         return -ENOMEM;
-    int status = array_read(wrapper_base(array), &characters, units, NULL);
+    int status = array_read(array->base, &characters, units, NULL);
     if (status == 0)
         status = strings_encode_all(array, units, selection_count(selection), inner, out, arena);
     cache_return(units, size);
@@ -111,8 +111,8 @@ static int strings_read_units(struct array *array, const struct selection *selec
 
 int strings_array(struct array *characters, int axis, struct array **out)
 {
-    static const struct array_ops of_bytes = {strings_read_bytes, strings_plan, wrapper_destroy};
-    static const struct array_ops of_units = {strings_read_units, strings_plan, wrapper_destroy};
+    static const struct array_ops of_bytes = {.read = strings_read_bytes, .plan = strings_plan};
+    static const struct array_ops of_units = {.read = strings_read_units, .plan = strings_plan};
     uint64_t length = characters->shape[axis];
     if (length > MOST_CHARACTERS)
         return fail_broken("a string has %" PRIu64 " characters, and the limit is 2^28", length);
@@ -125,8 +125,8 @@ int strings_array(struct array *characters, int axis, struct array **out)
     uint64_t shape[MAX_RANK] = {0};
     for (int i = 0; i < rank; i++)
         shape[i] = characters->shape[i + (i >= axis)];
-    int status = wrapper_new(sizeof(struct strings), is_bytes ? &of_bytes : &of_units, characters,
-                             type, rank, shape, out);
+    int status = array_new_around(sizeof(struct strings), is_bytes ? &of_bytes : &of_units,
+                                  characters, type, rank, shape, out);
     if (is_bytes)
         dtype_unref(type);
     TRY(status);

@@ -1,7 +1,6 @@
 /* npy.c: NumPy's .npy: a Python dictionary that gives the type, order and shape, then the values.
  */
 #include "array/basic.h"
-#include "array/transpose.h"
 #include "array/value.h"
 #include "formats/format.h"
 #include "formats/text_fields.h"

@@ -1,8 +1,8 @@
 /* zarr_array.c: the directory of one Zarr array, and its chunks. */
 #include <inttypes.h>
 
+#include "array/basic.h"
 #include "array/value.h"
-#include "convention/wrappers.h"
 #include "tree/zarr.h"
 #include "view/flat.h"
 
@@ -94,7 +94,7 @@ static int cut_chunk(struct encoder *encoder)
     TRY(array_slice(flat, &chunk->part, 0, &part));
     int status = 0;
     if (flat->rank && memcmp(part->shape, shape, (size_t)flat->rank * sizeof *shape) != 0)
-        status = padded_array(part, shape, NULL, &encoder->array);
+        status = array_pad(part, shape, NULL, &encoder->array);
     else
         encoder->array = array_ref(part);
     array_unref(part);

@@ -1,4 +1,4 @@
-/* wrappers.h: arrays that decode other arrays, shared by the conventions.
+/* decoders.h: arrays that decode other arrays, shared by the conventions.
  *
  * Each takes its own references to the arrays that it is given. */
 #pragma once
@@ -32,6 +32,9 @@ struct packing {
 };
 int scaled_array(struct array *base, const struct packing *packing, struct array **out);
 
+/* array_convert to the optional form of `type`, unless that is optional already. */
+int masked_by_conversion(struct array *base, struct dtype *type, struct conversion conversion,
+                         struct array **out);
 /* Optional values, which are missing where `mask` is true. */
 int masked_array(struct array *values, struct array *mask, struct array **out);
 /* Optional 64-bit integers, which are missing where they equal one of `missing`. */
@@ -45,10 +48,6 @@ int labels_array(struct array *codes, struct array *labels, struct array **out);
 /* Joins the characters along `axis` into strings. Single bytes, along the last axis, give a
  * DTYPE_CHARS; unsigned integers are UTF-16 or UTF-32 code units, and give UTF-8. */
 int strings_array(struct array *characters, int axis, struct array **out);
-
-/* `base`, extended to a `shape` that is nowhere smaller, with copies of the element `fill`. A NULL
- * `fill` is zeros, and the only choice for a variable type. */
-int padded_array(struct array *base, const uint64_t *shape, const void *fill, struct array **out);
 
 /* A matrix in compressed rows or columns. A line is one row or column along the compressed axis. */
 struct sparse {
@@ -69,23 +68,3 @@ struct column {
 };
 /* A compound of one or more columns, which the caller has found to be of one shape. */
 int columns_array(const struct column *columns, size_t count, struct array **out);
-
-/* The start of a wrapper around one array, and the methods that follow from that. */
-struct wrapper {
-    struct array array;
-    struct array *base;
-};
-
-/* array_new for a struct that starts with a wrapper. It copies as much of the tile as it has. */
-int wrapper_new(size_t size, const struct array_ops *ops, struct array *base, struct dtype *type,
-                int rank, const uint64_t *shape, struct array **out);
-void wrapper_destroy(struct array *array);
-
-static inline struct array *wrapper_base(struct array *array)
-{
-    return ((struct wrapper *)array)->base;
-}
-
-/* array_convert to the optional form of `type`, unless that is optional already. */
-int wrapper_convert_to_optional(struct array *base, struct dtype *type,
-                                struct conversion conversion, struct array **out);

@@ -1,9 +1,9 @@
-/* padded.c: an array extended with a fill value. */
+/* pad.c: an array extended with a fill value. */
+#include "array/basic.h"
 #include "array/cache.h"
-#include "convention/wrappers.h"
 
 struct padded {
-    struct wrapper wrapper;
+    struct array array;
     char fill[];
 };
 
@@ -14,7 +14,7 @@ static uint64_t padded_clip(struct array *array, const struct selection *selecti
     *out = *selection;
     for (int axis = 0; axis < array->rank; axis++) {
         struct range *range = &out->axes[axis];
-        uint64_t extent = wrapper_base(array)->shape[axis];
+        uint64_t extent = array->base->shape[axis];
         if (range->start >= extent)
             return 0;
         range->count = MIN(range->count, divide_up(extent - range->start, range->step));
@@ -28,7 +28,7 @@ static int padded_read(struct array *array, const struct selection *selection, v
     struct selection stored;
     uint64_t count = padded_clip(array, selection, &stored);
     if (count == selection_count(selection))
-        return array_read(wrapper_base(array), selection, out, arena);
+        return array_read(array->base, selection, out, arena);
 
     size_t size = array->type->size;
     struct box_copy filling = {
@@ -40,7 +40,7 @@ static int padded_read(struct array *array, const struct selection *selection, v
     void *values = cache_borrow(count * size);
     if (!values)
         return -ENOMEM;
-    int status = array_read(wrapper_base(array), &stored, values, arena);
+    int status = array_read(array->base, &stored, values, arena);
     if (status == 0) {
         uint64_t stored_shape[MAX_RANK] = {0};
         uint64_t out_shape[MAX_RANK] = {0};
@@ -59,17 +59,15 @@ static void padded_plan(struct array *array, const struct selection *selection, 
 {
     struct selection stored;
     if (padded_clip(array, selection, &stored))
-        array_plan(wrapper_base(array), &stored, plan);
-    else if (!plan->route)
-        plan->route = "memory";
+        array_plan(array->base, &stored, plan);
 }
 
-int padded_array(struct array *base, const uint64_t *shape, const void *fill, struct array **out)
+int array_pad(struct array *base, const uint64_t *shape, const void *fill, struct array **out)
 {
-    static const struct array_ops ops = {padded_read, padded_plan, wrapper_destroy};
+    static const struct array_ops ops = {.read = padded_read, .plan = padded_plan};
     size_t size = base->type->size;
-    TRY(wrapper_new(sizeof(struct padded) + roundup(size, sizeof(uint64_t)), &ops, base, base->type,
-                    base->rank, shape, out));
+    TRY(array_new_around(sizeof(struct padded) + roundup(size, sizeof(uint64_t)), &ops, base,
+                         base->type, base->rank, shape, out));
     if (fill)
         memcpy(((struct padded *)*out)->fill, fill, size);
     return 0;
