@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "hdf5/ahead.h"
+#include "hdf5/script.h"
 #include "hdf5/workers.h"
 
 enum {
@@ -64,13 +66,23 @@ struct call call_begin(struct file *file, enum request_kind kind, uint64_t addre
 static int ask(struct worker *worker, struct call *call, enum loss *loss)
 {
     call->message.size = 0;
-    return worker_ask(worker, call->file, call->kind, buffer_span(&call->arguments), &call->message,
-                      loss);
+    struct errand errand = {call->kind, &call->file, 1, buffer_span(&call->arguments)};
+    return worker_ask(worker, errand, &call->message, loss);
+}
+
+static int take_outcome(struct call *call)
+{
+    TRY(buffer_status(&call->message));
+    script_note_call(call);
+    call->reply = wire_of(buffer_span(&call->message));
+    return wire_take_outcome(&call->reply);
 }
 
 int call_run(struct call *call)
 {
     TRY(buffer_status(&call->arguments));
+    if (ahead_answer(call))
+        return take_outcome(call);
     call->broke_worker = recall_fault(call) < 0;
     if (call->broke_worker)
         return -EIO;
@@ -85,10 +97,8 @@ int call_run(struct call *call)
     call->broke_worker = loss == LOSS_BY_FILE;
     if (call->broke_worker)
         remember_fault(call);
-    if (status >= 0) {
-        call->reply = wire_of(buffer_span(&call->message));
-        status = wire_take_outcome(&call->reply);
-    }
+    if (status >= 0)
+        status = take_outcome(call);
     if (status == -EIO)
         worker_note_error(worker);
     workers_give_back(worker);

@@ -1,8 +1,9 @@
 /* group.c: a group as an object. One that is used much is listed once and then needs no worker. */
 #include "base/work.h"
-#include "hdf5/call.h"
+#include "hdf5/ahead.h"
 #include "hdf5/objects.h"
 #include "hdf5/roster.h"
+#include "hdf5/script.h"
 
 enum {
     /* A listing is tried at this many lookups, and again at each such multiple of them... */
@@ -10,7 +11,9 @@ enum {
     /* ...if it would cost about as much as they have. */
     MEMBERS_PER_LOOKUP = 256,
     /* From this many members opened, the group is taken to be walked. */
-    WALKING_OPENS = 4
+    WALKING_OPENS = 4,
+    /* A script cannot hold a batch, so in a walk over many files there is more patience. */
+    SCRIPTED_WALKING_OPENS = 33
 };
 
 struct group {
@@ -81,29 +84,28 @@ static void keep_latest(struct group *group, struct object *dataset)
     object_unref(previous);
 }
 
+static bool is_walked(struct group *group)
+{
+    const struct file *file = group->base.file;
+    uint64_t opens = atomic_fetch_add(&group->opens, 1) + 1;
+    return opens >= SCRIPTED_WALKING_OPENS ||
+           (opens >= WALKING_OPENS && !script_is_recording(file) && !ahead_has(file));
+}
+
 static int open_hard_link(struct group *group, const struct roster *roster,
                           const struct roster_entry *entry, struct object **out)
 {
     *out = find_latest(group, entry->address);
     if (*out)
         return 0;
-    if (atomic_fetch_add(&group->opens, 1) + 1 >= WALKING_OPENS)
+    script_note_link(group->base.file, group->base.address, entry->name, entry->address);
+    if (is_walked(group))
         TRY(roster_open_walking(&group->base, roster, entry, out));
     else
         TRY(objects_open_address(group->base.file, entry->address, out));
     if ((*out)->kind == OBJECT_DATASET && !(*out)->error)
         keep_latest(group, *out);
     return 0;
-}
-
-void group_expect_walk(struct object *object)
-{
-    struct group *group = (struct group *)object;
-    const struct roster *roster = atomic_load(&group->roster);
-    if (!roster || roster->count == 0)
-        return;
-    atomic_store(&group->opens, WALKING_OPENS);
-    roster_load_first_page(object, roster);
 }
 
 static int open_by_name(struct group *group, struct span name, unsigned *hops, struct object **out)
@@ -117,6 +119,8 @@ static int open_by_name(struct group *group, struct span name, unsigned *hops, s
         status = link_take(&group->base, &call.reply, hops, out);
     else if (status != -ENOENT)
         status = objects_settle(group->base.file, status, out);
+    if (status == 0 && (*out)->file == group->base.file)
+        script_note_link((*out)->file, group->base.address, name, (*out)->address);
     return call_end(&call, status);
 }
 

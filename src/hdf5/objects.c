@@ -1,9 +1,10 @@
 /* objects.c: opens HDF5 files, and makes objects from a worker's descriptions. */
 #include "hdf5/objects.h"
 
-#include "hdf5/call.h"
+#include "hdf5/ahead.h"
 #include "hdf5/element.h"
 #include "hdf5/hdf5_source.h"
+#include "hdf5/script.h"
 #include "hdf5/workers.h"
 
 enum {
@@ -76,7 +77,7 @@ int hdf5_detect(struct file *file)
     return file_return(file, result);
 }
 
-int objects_open_root(struct file *file, struct object **root)
+int hdf5_open(struct file *file, struct object **root)
 {
     struct object *object = NULL;
     TRY(describe(file, ROOT_ADDRESS, &object));
@@ -84,16 +85,8 @@ int objects_open_root(struct file *file, struct object **root)
         object_unref(object);
         return fail(EIO, "the file is damaged: its root is not a group");
     }
+    script_note_link(file, ROOT_ADDRESS, span_of(""), object->address);
     *root = object;
-    return 0;
-}
-
-int hdf5_open(struct file *file, struct object **root)
-{
-    struct object *early = ahead_take(file);
-    if (!early)
-        return objects_open_root(file, root);
-    *root = early;
     return 0;
 }
 

@@ -14,24 +14,17 @@ struct identity {
 
 /* objects.c. An object that is damaged opens, with `error`. */
 int objects_take(struct file *file, struct wire *description, struct object **out);
-int objects_open_root(struct file *file, struct object **root);
 int objects_open_address(struct file *file, uint64_t address, struct object **out);
 /* Turns the failure `status` into such an object, unless it is transient. */
 int objects_settle(struct file *file, int status, struct object **out);
 int objects_new(size_t size, const struct object_ops *ops, enum object_kind kind,
                 const struct identity *identity, struct object **out);
 
-/* ahead.c: the root of `file` if it was opened ahead, else NULL. */
-struct object *ahead_take(const struct file *file);
-void ahead_stop(void);
-
 /* attributes.c */
 int attributes_read(struct object *object, struct properties *out);
 
 /* group.c. `listing` is the protocol's, or NULL. */
 int group_new(const struct identity *identity, struct wire *listing, struct object **out);
-/* Describes the members of a small group now. */
-void group_expect_walk(struct object *object);
 /* `*hops` is how many more links may be followed. */
 int group_open_member(struct object *object, struct span name, unsigned *hops, struct object **out);
 

@@ -128,19 +128,12 @@ void peer_abandon(struct peer *peer)
     stats_add(COUNT_WORKERS_REPLACED, 1);
 }
 
-int peer_exchange(struct peer *peer, struct span request, int descriptor, struct buffer *reply)
+int peer_exchange(struct peer *peer, struct span request, struct buffer *reply)
 {
     peer->stalled_since = peer->cancelled_since = 0;
     stats_add(COUNT_WORKER_REQUESTS, 1);
-    int status = descriptor >= 0 ? channel_send_descriptor(peer->socket, descriptor) : 0;
-    if (status == 0)
-        status = channel_send(&peer->channel, request);
-    if (status == 0)
-        status = channel_receive(&peer->channel, reply);
-    if (status < 0) {
-        peer_abandon(peer);
-        return status;
-    }
+    TRY(channel_send(&peer->channel, request));
+    TRY(channel_receive(&peer->channel, reply));
     const struct channel_memory *memory = peer->channel.memory;
     count_handles(peer, atomic_load(&memory->opened), atomic_load(&memory->closed));
     uint64_t bytes_read = atomic_load(&memory->bytes_read);

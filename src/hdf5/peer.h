@@ -28,10 +28,10 @@ struct peer {
 
 int peer_start(struct peer *peer);
 
-/* Sends `descriptor` too, unless it is negative. A failure ends the process, and sets `loss`. */
-int peer_exchange(struct peer *peer, struct span request, int descriptor, struct buffer *reply);
+/* After a failure the process must be abandoned. */
+int peer_exchange(struct peer *peer, struct span request, struct buffer *reply);
 
 /* For a process that has been asked to exit. */
 void peer_finish(struct peer *peer);
-/* For any other. */
+/* For any other. Sets `loss`. */
 void peer_abandon(struct peer *peer);

@@ -1,7 +1,8 @@
 /* protocol.h: what the daemon asks of a worker, in the encoding of wire.h.
  *
- * A request is: how many files to close and their serials; the operation; the file's serial;
- * whether its descriptor waits on the socket; an object's address; the operation's arguments.
+ * A request is: how many files to close and their serials; the operation; how many files it is about
+ * and for each its serial and whether its descriptor waits on the socket; then for most operations
+ * a question, which is an object's address and the operation's arguments.
  * A reply is an outcome and then the results. Both ends come from one build.
  *
  *   shape        rank, lengths
@@ -18,13 +19,17 @@
  *                  group: whether it is the root, whether a listing follows;  type: element;
  *                  dataset: layout, outcome, contents, outcome, heap, storage
  *   heap         0, or if variable-length values have 8-byte addresses, 1 + their file offset's
- * base storage      CONTIGUOUS: file offset or 0, size; COMPACT: values as a span, or an empty one;
+ *                base
+ *   storage      CONTIGUOUS: file offset or 0, size; COMPACT: values as a span, or an empty one;
  *                CHUNKED: shape, whether edge chunks are unfiltered, stored fill value as a span,
  *                  count, (filter id, name, count, parameters)..., outcome of finding them;
  *                EXTERNAL: count, (file name, offset, size)...;
  *                VIRTUAL: fill as values in a span, count, (file name, path, region, region)...
  *   region       region_kind, rank, then for REGULAR (start, stride, count, block) for each axis,
- *                and for BLOCKS a count and each block's first and last corner */
+ *                and for BLOCKS a count and each block's first and last corner
+ *   script       (object, operation, arguments as a span)... Object 0 is ROOT_ADDRESS. The operation
+ *                NOTHING has a member's name for its arguments, and gives it the next number
+ *   answers      (operation, question as a span, reply as a span)... */
 #pragma once
 
 #include <float.h>
@@ -34,6 +39,7 @@
 enum request_kind {
     REQUEST_NOTHING,     /* only closes files */
     REQUEST_EXIT,        /* closes everything first */
+    REQUEST_PLAY,        /* script -> for each file, answers as a span */
     REQUEST_DESCRIBE,    /* -> description */
     REQUEST_BATCH,       /* room, count, addresses -> descriptions as spans, empty if too long */
     REQUEST_LIST,        /* most members -> whether there are no more than that, listing */
@@ -59,7 +65,11 @@ enum request_kind {
 #define MAX_ELEMENT_SIZE (256 * MIB)
 #define MAX_MAPPINGS ((size_t)1 << 20)
 
+#define MAX_SCRIPT_ANSWERS (256 * KIB) /* for one file */
+
 enum {
+    MAX_REQUEST_FILES = 8,
+    MAX_SCRIPT_STEPS = 128,
     MAX_FILTERS = 32,
     MAX_FILTER_PARAMETERS = 256 /* as many as libhdf5 hands out */
 };

@@ -23,8 +23,6 @@ int roster_take(struct wire *listing, struct roster **out);
 
 const struct roster_entry *roster_find(const struct roster *roster, struct span name);
 
-void roster_load_first_page(struct object *group, const struct roster *roster);
-
 /* Opens a hard link by way of a batch of its neighbours, for a reader who is walking `group`, which
  * owns `roster`. */
 int roster_open_walking(struct object *group, const struct roster *roster,

@@ -22,6 +22,7 @@ struct worker {
     unsigned errors;  /* the same */
     bool is_taken;
     bool is_running;       /* as of when it was given back */
+    int64_t given_back_at;
     struct buffer held;    /* serials of the files whose descriptors it has */
     size_t unwanted_count; /* the first so many of those are to be closed */
 };
@@ -61,30 +62,34 @@ static void note_closed(uint64_t serial)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* Returns whether the worker needs the file's descriptor. `serial` is 0 for no file. */
-static int put_heading(struct worker *worker, enum request_kind kind, uint64_t serial,
-                       struct span rest, struct buffer *request)
+/* Called with the lock held. Leaves in `descriptors` only those that the worker lacks, and -1. */
+static int put_request(struct worker *worker, struct errand errand, int *descriptors,
+                       struct buffer *request)
 {
     size_t unwanted = worker->unwanted_count;
-    const uint64_t *serials = (uint64_t *)worker->held.data;
-    bool is_new = serial != 0 && !find_held(worker, serial);
+    uint64_t *serials = (uint64_t *)worker->held.data;
     wire_put(request, unwanted);
     for (size_t i = 0; i < unwanted; i++)
         wire_put(request, serials[i]);
-    wire_put(request, kind);
-    wire_put(request, serial);
-    wire_put(request, is_new);
-    buffer_append(request, rest.data, rest.size);
-    TRY(buffer_status(request));
-    if (is_new)
-        buffer_append(&worker->held, &serial, sizeof serial);
-    TRY(buffer_status(&worker->held));
     if (unwanted > 0) {
-        worker->held.size -= unwanted * sizeof serial;
-        memmove(worker->held.data, worker->held.data + unwanted * sizeof serial, worker->held.size);
+        worker->held.size -= unwanted * sizeof *serials;
+        memmove(serials, serials + unwanted, worker->held.size);
         worker->unwanted_count = 0;
     }
-    return is_new;
+    wire_put(request, errand.kind);
+    wire_put(request, errand.file_count);
+    for (size_t i = 0; i < errand.file_count; i++) {
+        uint64_t serial = errand.files[i]->serial;
+        if (find_held(worker, serial))
+            descriptors[i] = -1;
+        else
+            buffer_append(&worker->held, &serial, sizeof serial);
+        wire_put(request, serial);
+        wire_put(request, descriptors[i] >= 0);
+    }
+    buffer_append(request, errand.rest.data, errand.rest.size);
+    TRY(buffer_status(request));
+    return buffer_status(&worker->held);
 }
 
 static void forget_files(struct worker *worker)
@@ -95,21 +100,23 @@ static void forget_files(struct worker *worker)
     pthread_mutex_unlock(&pool.lock);
 }
 
-static int exchange(struct worker *worker, enum request_kind kind, uint64_t serial, int descriptor,
-                    struct span rest, struct buffer *reply)
+static int exchange(struct worker *worker, struct errand errand, int *descriptors,
+                    struct buffer *reply)
 {
     struct buffer request = {0};
     pthread_mutex_lock(&pool.lock);
-    int status = put_heading(worker, kind, serial, rest, &request);
+    int status = put_request(worker, errand, descriptors, &request);
     pthread_mutex_unlock(&pool.lock);
-    if (status >= 0)
-        status =
-            peer_exchange(&worker->peer, buffer_span(&request), status ? descriptor : -1, reply);
-    else
-        peer_abandon(&worker->peer);
+    for (size_t i = 0; i < errand.file_count && status == 0; i++)
+        if (descriptors[i] >= 0)
+            status = channel_send_descriptor(worker->peer.socket, descriptors[i]);
+    if (status == 0)
+        status = peer_exchange(&worker->peer, buffer_span(&request), reply);
     buffer_free(&request);
-    if (status < 0)
+    if (status < 0) {
+        peer_abandon(&worker->peer);
         forget_files(worker);
+    }
     return status;
 }
 
@@ -117,7 +124,7 @@ static int exchange(struct worker *worker, enum request_kind kind, uint64_t seri
 static void tell(struct worker *worker, enum request_kind kind)
 {
     struct buffer reply = {0};
-    exchange(worker, kind, 0, -1, span_of(""), &reply);
+    exchange(worker, (struct errand){.kind = kind}, NULL, &reply);
     buffer_free(&reply);
 }
 
@@ -141,46 +148,55 @@ void worker_note_error(struct worker *worker)
     error_set("%s", cause);
 }
 
-int worker_ask(struct worker *worker, struct file *file, enum request_kind kind, struct span rest,
-               struct buffer *reply, enum loss *loss)
+int worker_ask(struct worker *worker, struct errand errand, struct buffer *reply, enum loss *loss)
 {
     *loss = LOSS_BY_US;
     if (worker->peer.pid == 0)
         TRY(peer_start(&worker->peer));
-    int descriptor = file_borrow(file);
-    TRY(descriptor);
-    int status = exchange(worker, kind, file->serial, descriptor, rest, reply);
-    status = file_return(file, status);
-    if (status != -ESTALE)
+    int descriptors[MAX_REQUEST_FILES];
+    size_t borrowed = 0;
+    int status = 0;
+    while (borrowed < errand.file_count && (status = file_borrow(errand.files[borrowed])) >= 0)
+        descriptors[borrowed++] = status;
+    if (status >= 0) {
+        status = exchange(worker, errand, descriptors, reply);
         *loss = worker->peer.loss;
+    }
+    while (borrowed > 0)
+        status = file_return(errand.files[--borrowed], status);
+    if (status == -ESTALE)
+        *loss = LOSS_BY_US;
     return status;
 }
 
-static struct worker *find_idle_with_unwanted(void)
+/* Called with the lock held, which it drops for a while. Returns whether any file is still to be
+ * closed. */
+static bool close_in_idle_workers(void)
 {
-    for (struct worker *worker = pool.workers; worker < pool.workers + MOST_WORKERS; worker++)
-        if (!worker->is_taken && worker->unwanted_count > 0)
-            return worker;
-    return NULL;
-}
-
-static void *run_closer(void *unused)
-{
-    pthread_mutex_lock(&pool.lock);
-    while (!pool.is_stopping) {
-        if (!find_idle_with_unwanted()) {
-            pthread_cond_wait(&pool.unwanted, &pool.lock);
+    bool is_any_left = false;
+    for (struct worker *worker = pool.workers; worker < pool.workers + MOST_WORKERS; worker++) {
+        if (worker->unwanted_count == 0)
             continue;
-        }
-        clock_wait(&pool.stopping, &pool.lock, CLOSING_DELAY);
-        struct worker *worker = find_idle_with_unwanted();
-        if (!worker)
+        is_any_left = true;
+        if (worker->is_taken || clock_now() - worker->given_back_at < CLOSING_DELAY)
             continue;
         worker->is_taken = true;
         pthread_mutex_unlock(&pool.lock);
         tell(worker, REQUEST_NOTHING);
         workers_give_back(worker);
         pthread_mutex_lock(&pool.lock);
+    }
+    return is_any_left;
+}
+
+static void *run_closer(void *unused)
+{
+    pthread_mutex_lock(&pool.lock);
+    while (!pool.is_stopping) {
+        if (!close_in_idle_workers())
+            pthread_cond_wait(&pool.unwanted, &pool.lock);
+        if (!pool.is_stopping)
+            clock_wait(&pool.stopping, &pool.lock, CLOSING_DELAY);
     }
     pthread_mutex_unlock(&pool.lock);
     return unused;
@@ -223,9 +239,8 @@ void workers_give_back(struct worker *worker)
     pthread_mutex_lock(&pool.lock);
     worker->is_taken = false;
     worker->is_running = worker->peer.pid != 0;
+    worker->given_back_at = clock_now();
     pthread_cond_broadcast(&pool.given_back);
-    if (worker->unwanted_count > 0)
-        pthread_cond_signal(&pool.unwanted);
     pthread_mutex_unlock(&pool.lock);
 }
 

@@ -15,9 +15,15 @@ void worker_note_error(struct worker *worker);
 
 void workers_give_back(struct worker *worker);
 
-/* Runs one request, in a new process if the last was lost. `rest` is what follows the request's
- * heading. Fails only if no reply came, and then `*loss` says why. */
-int worker_ask(struct worker *worker, struct file *file, enum request_kind kind, struct span rest,
-               struct buffer *reply, enum loss *loss);
+struct errand {
+    enum request_kind kind;
+    struct file *const *files;
+    size_t file_count; /* at most MAX_REQUEST_FILES */
+    struct span rest;  /* what follows the request's heading */
+};
+
+/* Runs one request, in a new process if the last was lost. Fails only if no reply came, and then
+ * `*loss` says why. */
+int worker_ask(struct worker *worker, struct errand errand, struct buffer *reply, enum loss *loss);
 
 void workers_stop(void);

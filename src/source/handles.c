@@ -35,6 +35,11 @@ void handles_configure(unsigned most_open, double idle_seconds)
     pool.idle = (int64_t)(idle_seconds * (double)SECOND);
 }
 
+unsigned handles_most_open(void)
+{
+    return pool.most_open;
+}
+
 void handles_on_close(void (*hook)(uint64_t serial))
 {
     pool.on_close = hook;

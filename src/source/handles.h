@@ -17,6 +17,7 @@ struct handle {
 };
 
 void handles_configure(unsigned most_open, double idle_seconds);
+unsigned handles_most_open(void);
 
 /* `hook` learns the serial of each file that the pool closes, so that whoever was given its
  * descriptor closes theirs. It runs on any thread, with no lock held, and must not wait long. */

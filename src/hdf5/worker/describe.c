@@ -48,17 +48,28 @@ static int put_object(struct source *source, hid_t object, bool is_root, struct 
     return 0;
 }
 
+/* Questions about an object tend to follow, but not about each of a batch. */
+static int describe(struct source *source, uint64_t address, bool keeps_open, struct buffer *out)
+{
+    size_t mark = wire_begin_outcome(out);
+    struct kept *kept = NULL;
+    hid_t object = H5I_INVALID_HID;
+    int status = keeps_open ? source_keep(source, address, &kept)
+                            : source_open_object(source, address, H5P_DEFAULT, &object);
+    if (status == 0)
+        status = put_object(source, kept ? kept->object : object, address == ROOT_ADDRESS, out);
+    wire_settle_outcome(out, mark, status);
+    source_close_object(object);
+    /* From now on the root is asked for by its address. */
+    if (kept && address == ROOT_ADDRESS)
+        kept->address = source->root_address;
+    report_step();
+    return buffer_status(out);
+}
+
 int answer_describe(struct request request)
 {
-    size_t mark = wire_begin_outcome(request.out);
-    hid_t object;
-    int status = source_open_object(request.source, request.address, H5P_DEFAULT, &object);
-    if (status == 0)
-        status = put_object(request.source, object, request.address == ROOT_ADDRESS, request.out);
-    wire_settle_outcome(request.out, mark, status);
-    source_close_object(object);
-    report_step();
-    return buffer_status(request.out);
+    return describe(request.source, request.address, true, request.out);
 }
 
 static int describe_member(struct source *source, uint64_t address, struct lookalikes *lookalikes,
@@ -68,7 +79,7 @@ static int describe_member(struct source *source, uint64_t address, struct looka
     header_read(source, address, &header);
     if (lookalikes_describe(lookalikes, &header, out))
         return buffer_status(out);
-    TRY(answer_describe((struct request){source, address, NULL, out}));
+    TRY(describe(source, address, false, out));
     lookalikes_learn(lookalikes, &header, buffer_span(out));
     return 0;
 }

@@ -6,8 +6,15 @@ enum {
     SMALLEST_STORED_LINK = 4 /* bytes */
 };
 
+struct member {
+    size_t name; /* an offset in the walk's names */
+    int64_t creation_order;
+    uint64_t address;
+    enum link_kind kind;
+};
+
 struct walk {
-    struct buffer *entries; /* NULL while only counting */
+    struct buffer members, names;
     uint64_t count, most;
 };
 
@@ -38,45 +45,54 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
     if (++walk->count > walk->most)
         return H5_ITER_STOP;
     report_step();
-    if (!walk->entries)
-        return H5_ITER_CONT;
-    wire_put_text(walk->entries, name);
-    wire_put(walk->entries, kind_of(link));
-    wire_put(walk->entries, link->type == H5L_TYPE_HARD ? address_of(link) : 0);
-    return walk->entries->size > MAX_MESSAGE_SIZE ? H5_ITER_ERROR : H5_ITER_CONT;
+    struct member member = {.name = walk->names.size,
+                            .creation_order = link->corder_valid ? link->corder : 0,
+                            .address = link->type == H5L_TYPE_HARD ? address_of(link) : 0,
+                            .kind = kind_of(link)};
+    buffer_append(&walk->members, &member, sizeof member);
+    buffer_append(&walk->names, name, strlen(name) + 1);
+    return walk->names.size > MAX_MESSAGE_SIZE ? H5_ITER_ERROR : H5_ITER_CONT;
 }
 
 /* In order of creation where the group tracks it, else by name, as h5py lists. */
-static herr_t walk_in_order(hid_t group, struct walk *walk)
+static int compare_members(const void *first, const void *second, void *names)
 {
-    herr_t result = H5Literate(group, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, visit_link, walk);
-    if (result < 0 && walk->count == 0)
-        result = H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link, walk);
-    return result;
+    const struct member *a = first, *b = second;
+    if (a->creation_order != b->creation_order)
+        return a->creation_order < b->creation_order ? -1 : 1;
+    return strcmp((const char *)names + a->name, (const char *)names + b->name);
+}
+
+static int put_members(const struct walk *walk, struct buffer *out)
+{
+    TRY(buffer_status(&walk->members));
+    TRY(buffer_status(&walk->names));
+    struct member *members = (struct member *)walk->members.data;
+    if (walk->count > 1)
+        qsort_r(members, walk->count, sizeof *members, compare_members, walk->names.data);
+    wire_put(out, walk->count);
+    for (size_t i = 0; i < walk->count; i++) {
+        wire_put_text(out, walk->names.data + members[i].name);
+        wire_put(out, members[i].kind);
+        wire_put(out, members[i].address);
+    }
+    return 0;
 }
 
 int links_put_listing(struct source *source, hid_t group, uint64_t most, struct buffer *out)
 {
     uint64_t most_possible = source->size / SMALLEST_STORED_LINK;
-    struct buffer entries = {0};
     struct walk walk = {.most = MIN(most, most_possible)};
     /* Any order but the native one makes libhdf5 load and sort every link before the first. */
-    herr_t result = 0;
-    if (most != UNLIMITED)
-        result = H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &walk);
-    if (result == 0) {
-        walk = (struct walk){&entries, 0, walk.most};
-        result = walk_in_order(group, &walk);
-    }
-    int status = result < 0 ? fail_library("the group is damaged") : buffer_status(&entries);
+    herr_t result = H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &walk);
+    int status = result < 0 ? fail_library("the group is damaged") : 0;
     if (walk.count > most_possible)
         status = fail(EIO, "the group is damaged: its list of members never ends");
     wire_put(out, result == 0);
-    if (result == 0) {
-        wire_put(out, walk.count);
-        buffer_append(out, entries.data, entries.size);
-    }
-    buffer_free(&entries);
+    if (result == 0)
+        status = put_members(&walk, out);
+    buffer_free(&walk.members);
+    buffer_free(&walk.names);
     return status;
 }
 
@@ -106,6 +122,17 @@ static int put_link_value(hid_t group, const char *name, const H5L_info_t *link,
     wire_put_text(out, path);
     free(value);
     return status;
+}
+
+uint64_t links_find(struct source *source, uint64_t group, const char *name)
+{
+    struct kept *kept;
+    H5L_info_t link;
+    /* libhdf5 would follow the links along a path. */
+    if (strchr(name, '/') || source_keep(source, group, &kept) < 0 ||
+        H5Lget_info(kept->object, name, &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_HARD)
+        return HADDR_UNDEF;
+    return address_of(&link);
 }
 
 int answer_link(struct request request)

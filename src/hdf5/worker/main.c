@@ -19,49 +19,33 @@ enum {
     EXIT_USAGE = 2
 };
 
-static int (*const answers[REQUEST_KINDS])(struct request) = {
-    [REQUEST_DESCRIBE] = answer_describe,
-    [REQUEST_BATCH] = answer_batch,
-    [REQUEST_LIST] = answer_list,
-    [REQUEST_LINK] = answer_link,
-    [REQUEST_ATTRIBUTES] = answer_attributes,
-    [REQUEST_ATTRIBUTE] = answer_attribute,
-    [REQUEST_STORED_SIZE] = answer_stored_size,
-    [REQUEST_LOCATE] = answer_locate,
-    [REQUEST_READ] = answer_read,
-    [REQUEST_CONVERT] = answer_convert,
-};
-
-static int answer(enum request_kind kind, uint64_t serial, struct wire *in, struct buffer *out)
+static int take_file(struct wire *in, uint64_t *serial)
 {
-    struct request request = {.address = wire_take(in), .arguments = in, .out = out};
-    TRY(sources_use(serial, &request.source));
-    TRY(answers[kind](request));
-    if (out->size > MAX_MESSAGE_SIZE)
-        return fail(EIO, "it takes more than the limit of %zu GiB", MAX_MESSAGE_SIZE / GIB);
-    return buffer_status(out);
+    *serial = wire_take(in);
+    if (!wire_take(in))
+        return 0;
+    int descriptor = channel_receive_descriptor(STDIN_FILENO);
+    TRY(descriptor);
+    return sources_add(*serial, descriptor);
 }
 
 /* Returns the kind of the request, or a failure after which this process cannot go on. */
-static int handle(struct wire in, struct buffer *out)
+static int handle(struct wire in, struct buffer *reply)
 {
     for (size_t count = wire_take_count(&in); count > 0; count--)
         sources_remove(wire_take(&in));
     enum request_kind kind = wire_take_at_most(&in, REQUEST_KINDS - 1);
-    uint64_t serial = wire_take(&in);
-    if (wire_take(&in)) {
-        int descriptor = channel_receive_descriptor(STDIN_FILENO);
-        TRY(descriptor);
-        TRY(sources_add(serial, descriptor));
-    }
+    uint64_t serials[MAX_REQUEST_FILES] = {0};
+    size_t count = wire_take_at_most(&in, MAX_REQUEST_FILES);
+    for (size_t i = 0; i < count; i++)
+        TRY(take_file(&in, &serials[i]));
     if (kind == REQUEST_EXIT)
         sources_remove_all();
-    size_t mark = wire_begin_outcome(out);
-    int status = answers[kind] ? answer(kind, serial, &in, out) : 0;
-    if (status < 0)
-        buffer_free(out);
-    wire_settle_outcome(out, mark, status);
-    TRY(buffer_status(out));
+    if (kind == REQUEST_PLAY)
+        play_script(serials, count, in, reply);
+    else
+        (void)requests_answer(kind, serials[0], in, reply);
+    TRY(buffer_status(reply));
     return (int)kind;
 }
 
@@ -78,7 +62,7 @@ static int serve(struct channel *channel)
         if (result >= 0)
             channel_send(channel, buffer_span(&reply));
         /* After the reply, so that the daemon does not wait for it. */
-        sources_trim(result == REQUEST_DESCRIBE);
+        sources_trim();
         if (reply.capacity > MOST_IDLE_BUFFER)
             buffer_free(&reply);
         if (result == REQUEST_NOTHING)

@@ -11,6 +11,12 @@ struct request {
     struct buffer *out;
 };
 
+/* requests.c: replaces `reply` by that to the question `in`, and returns its outcome. */
+int requests_answer(enum request_kind kind, uint64_t serial, struct wire in, struct buffer *reply);
+
+/* play.c */
+void play_script(const uint64_t *serials, size_t count, struct wire script, struct buffer *reply);
+
 /* describe.c */
 int answer_describe(struct request request);
 int answer_batch(struct request request);
@@ -18,6 +24,8 @@ int answer_batch(struct request request);
 /* links.c */
 int answer_list(struct request request);
 int answer_link(struct request request);
+/* Where the hard link `name` of a group leads; HADDR_UNDEF for any other link, or none. */
+uint64_t links_find(struct source *source, uint64_t group, const char *name);
 /* Appends whether `group` has at most `most` members, and if so its listing. */
 int links_put_listing(struct source *source, hid_t group, uint64_t most, struct buffer *out);
 

@@ -60,7 +60,7 @@ int sources_use(uint64_t serial, struct source **out)
     return 0;
 }
 
-static void close_file(struct source *source)
+void source_close_file(struct source *source)
 {
     if (source->file < 0)
         return;
@@ -83,7 +83,7 @@ void sources_remove(uint64_t serial)
     struct source *source = find_source(serial);
     if (!source)
         return;
-    close_file(source);
+    source_close_file(source);
     close(source->descriptor);
     map_clear(&source->paths, NULL);
     arena_free(&source->path_memory);
@@ -97,7 +97,7 @@ void sources_remove_all(void)
         sources_remove(TAILQ_FIRST(&sources)->serial);
 }
 
-void sources_trim(bool is_hurried)
+void sources_trim(void)
 {
     size_t count = 0;
     uint64_t cached = 0;
@@ -114,8 +114,8 @@ void sources_trim(bool is_hurried)
     count = 0;
     struct source *source;
     TAILQ_FOREACH (source, &sources, by_age)
-        if (source->file >= 0 && ++count > MOST_OPEN_FILES + (size_t)is_hurried)
-            close_file(source);
+        if (source->file >= 0 && ++count > MOST_OPEN_FILES)
+            source_close_file(source);
 }
 
 uint64_t source_root_address(struct source *source)

@@ -37,9 +37,10 @@ int sources_add(uint64_t serial, int descriptor);
 int sources_use(uint64_t serial, struct source **out);
 void sources_remove(uint64_t serial);
 void sources_remove_all(void);
-/* Closes the least recently used files and objects past the limits. Only between requests. With
- * `is_hurried`, the next is likely to follow at once, so files get some grace. */
-void sources_trim(bool is_hurried);
+/* Closes the least recently used files and objects past the limits. Only between requests. */
+void sources_trim(void);
+/* The descriptor stays, so the next use opens the file again. */
+void source_close_file(struct source *source);
 
 /* 0 if the root is damaged. */
 uint64_t source_root_address(struct source *source);
