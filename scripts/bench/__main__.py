@@ -3,6 +3,7 @@
 import argparse
 import fnmatch
 import importlib
+import itertools
 import os
 import pkgutil
 import signal
@@ -20,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("patterns", nargs="*", metavar="ROW", help="a module, row or glob")
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     parser.add_argument("--scale", type=float, default=1.0, help="size of the inputs (1)")
-    parser.add_argument("--runs", type=int, default=3, help="runs to take the best of (3)")
+    parser.add_argument("--runs", type=int, default=3, help="best of so many (3); 0 makes inputs")
     parser.add_argument("--build", type=Path, default=Path("build"), help="holds slabfs")
     parser.add_argument("--inputs", type=Path, help="keeps the inputs (BUILD/bench/inputs)")
     parser.add_argument("--sort", action="store_true", help="print the worst ratio first")
@@ -55,20 +56,26 @@ def main() -> int:
     os.environ.pop("OPENBLAS_L2_SIZE", None)
 
     inputs = arguments.inputs or arguments.build / "bench" / "inputs"
-    results, skipped = [], []
-    for row in rows:
+    results, skipped, failed = [], [], False
+    for _, neighbours in itertools.groupby(rows, lambda row: row.job or row.name):
+        group = list(neighbours)
         try:
             with Bench.open(arguments.build, inputs, arguments.scale) as bench:
-                results.append(compete(row, row.prepare(bench), arguments.runs))
-            print(report.summary(results[-1]), file=sys.stderr)
+                contests = {row: row.prepare(bench) for row in group}
+                for result in compete(contests, arguments.runs) if arguments.runs else []:
+                    results.append(result)
+                    print(report.summary(result), file=sys.stderr)
         except Unavailable as reason:
-            skipped.append(f"{row.name}: {reason}")
+            skipped += [f"{row.name}: {reason}" for row in group]
         except Exception:
-            print(f"{row.name} failed:\n{traceback.format_exc()}", file=sys.stderr)
+            print(f"{group[0].name} failed:\n{traceback.format_exc()}", file=sys.stderr)
+            failed = True
+    if not arguments.runs:
+        return failed
     if arguments.sort:
         results.sort(key=lambda result: result.ratio)
     print(report.table(results, skipped, arguments.scale, arguments.runs))
-    return 0 if len(results) + len(skipped) == len(rows) else 1
+    return failed
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from .harness import Bench
 
 COLUMNS = 1024
 ROWS = 131072  # 512 MiB
+HUGE_ROWS = 10 * ROWS  # 5 GiB
 BAND = 2048
 ZSTD = 32015  # the registered number of the filter
 

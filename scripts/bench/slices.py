@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import time
 from pathlib import Path
 
@@ -10,9 +9,10 @@ import h5py
 
 from . import measurements
 from .harness import Bench, Contest, Peer, Sample, Timer, digest, row
+from .harness.memory import peak_mebibytes
+from .measurements import HUGE_ROWS
 
 ROW_BYTES = measurements.COLUMNS * 4
-HUGE_ROWS = 10 * measurements.ROWS  # 5 GiB
 DISTINCT = 100_000
 
 
@@ -135,15 +135,6 @@ def first_page(bench: Bench) -> Contest:
     return Contest(lambda: measure(huge), [Peer("the same on 50 MiB", lambda: measure(small))])
 
 
-def peak_mebibytes(process: int) -> float:
-    """The peaks of a process and of its children, added up as if they had come at once."""
-    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    children = " ".join(
-        path.read_text() for path in Path(f"/proc/{process}").glob("task/*/children")
-    )
-    return int(peak[1] if peak else 0) / 1024 + sum(map(peak_mebibytes, map(int, children.split())))
-
-
 @row("Peak memory of all processes: 2,000 random rows of 5 GiB, then all of it", 1, unit="MiB")
 def peak_memory(bench: Bench) -> Contest:
     source = measurements.gzip_repeated(bench, HUGE_ROWS)
@@ -154,7 +145,6 @@ def peak_memory(bench: Bench) -> Contest:
         with bench.mount(source) as mount:
             rows_from_mount(Timer(), mount / "data", rows)
             bench.command("cat", mount / "data", check=False)
-            daemon = int.from_bytes(os.getxattr(mount, "system.slabfs.pid"), "little")
-            return Sample(peak_mebibytes(daemon), None)
+            return Sample(peak_mebibytes(bench.daemon(mount)), None)
 
     return Contest(ours, [Peer("`--cache-size` + 96 MiB", lambda: Sample(256 + 96, None))])

@@ -1,8 +1,7 @@
 """Types, shapes, chunkings, filters and ways of reading, each beside the fastest h5py at hand."""
 
 import functools
-import io
-import json
+import hashlib
 import mmap
 import multiprocessing
 import os
@@ -13,71 +12,48 @@ from typing import Any
 import h5py
 import numpy
 
-from . import measurements, sweep_inputs, whole
-from .harness import Bench, Contest, Peer, Sample, Timer, row
+from . import measurements, readers, sweep_inputs
+from .harness import Bench, Sample, Timer, digest
 from .sweep_inputs import DATASETS
+from .sweep_job import COMPRESSED, UNCOMPRESSED, Job, declare
 
 ROW_BYTES = 4096  # of "matrix" and "contiguous"
 
 
-def declare(name: str, work: str, prepare: Callable[..., Contest], *arguments: object) -> None:
-    def in_this_module(bench: Bench) -> Contest:
-        return prepare(bench, *arguments)
-
-    row(work, target=1, name=name)(in_this_module)
-
-
-def mounted(
-    bench: Bench, source: Path, name: str, peers: list[Peer], read: Callable[[Path], Sample]
-) -> Contest:
-    """Reads a file of a fresh mount, and as many bytes in the same way from the idle daemon."""
-    sizes = []
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            sample = read(mount / name)
-            sizes.append((mount / name).stat().st_size)
-        return sample
-
-    def limit() -> Sample:
-        with whole.null_mount(bench, sizes[0]) as path:
-            return Sample(read(path).cost, None)
-
-    return Contest(ours, peers, limit)
-
-
-def with_h5py(timer: Timer, path: Path, packages: str, index: Any, view: str) -> object:
-    for package in packages.split():
-        __import__(package)
+def select_with_h5py(timer: Timer, path: Path, index: Any) -> object:
+    os.chdir(path.parent)  # where libhdf5 looks for external storage
     with timer, h5py.File(path) as file:
         data = file["data"]
         if h5py.check_string_dtype(data.dtype):
             return b"\n".join(data[index].tolist()) + b"\n"
         values = data[index]
-        if view == "json":
-            json.dumps(values.tolist())
-        elif view:
-            numpy.savetxt(io.BytesIO(), values, "%.9g")
-        else:
-            return values.astype(values.dtype.newbyteorder("<"), copy=False)
-    return None  # the same numbers, spelt another way
+        return values.astype(values.dtype.newbyteorder("<"), copy=False)
 
 
-def read_whole(timer: Timer, path: Path) -> object:
-    with timer:
-        return numpy.fromfile(path, "u1")
+def selection(bench: Bench, dataset: str, clause: str = "", index: Any = ...) -> Job:
+    source, packages = sweep_inputs.source(bench, dataset), DATASETS[dataset].packages
+    peers = bench.python_peers(packages, select_with_h5py, source, index, fastest=True)
+    return Job(source, [f"data{clause}"], peers)
 
 
-def selection(bench: Bench, name: str, suffix: str, index: Any, through_mount: bool) -> Contest:
-    source = sweep_inputs.source(bench, name)
-    packages = DATASETS[name].packages
-    view = suffix.partition(".")[2]
-    peers = bench.python_peers(packages, with_h5py, source, packages, index, view, fastest=True)
-    if through_mount:
-        return mounted(
-            bench, source, f"data{suffix}", peers, functools.partial(bench.python, read_whole)
-        )
-    return Contest(lambda: whole.with_cat(bench, source, f"data{suffix}"), peers)
+def stream_with_h5py(timer: Timer, path: Path) -> Sample:
+    """Whole chunks into one buffer, again and again, as for anything larger than memory."""
+    state = hashlib.sha1()
+    with h5py.File(path) as file:
+        data = file["data"]
+        band = numpy.empty((measurements.BAND, data.shape[1]), data.dtype)
+        for first in range(0, len(data), len(band)):
+            rows = band[:len(data) - first]
+            with timer:
+                data.read_direct(rows, numpy.s_[first:first + len(rows)])
+            state.update(rows.data)
+    return Sample(timer.seconds, state.hexdigest())
+
+
+def huge(bench: Bench) -> Job:
+    source = measurements.gzip_repeated(bench, measurements.HUGE_ROWS)
+    peers = bench.python_peers("h5py", stream_with_h5py, source, fastest=True, once=True)
+    return Job(source, ["data"], peers, functools.partial(readers.with_dd, "1M"))
 
 
 def offsets(size: int, step: int, order: str) -> list[int]:
@@ -104,76 +80,82 @@ def blocks_from_h5py(timer: Timer, path: Path, step: int, order: str) -> object:
             return [data[first:first + step // ROW_BYTES] for first in rows]
 
 
-def blocks(bench: Bench, name: str, step: int, order: str) -> Contest:
-    source = sweep_inputs.source(bench, name)
+def blocks(bench: Bench, dataset: str, step: int, order: str) -> Job:
+    source = sweep_inputs.source(bench, dataset)
     peers = bench.python_peers("h5py", blocks_from_h5py, source, step, order, fastest=True)
-    return mounted(
-        bench, source, "data", peers, lambda path: bench.python(blocks_from_file, path, step, order)
+    return Job(
+        source, ["data"], peers, lambda path: bench.python(blocks_from_file, path, step, order)
     )
 
 
-def read_share(path: Path, readers: int, number: int) -> None:
-    if path.suffix == ".h5":
-        with h5py.File(path) as file:
-            share = len(file["data"]) // readers
-            file["data"][number * share:(number + 1) * share]
-    else:
-        share = path.stat().st_size // readers
-        numpy.fromfile(path, "u1", share, offset=number * share)
+def share_from_h5py(path: Path, number: int, count: int) -> object:
+    with h5py.File(path) as file:
+        data = file["data"]
+        share = len(data) // count
+        return data[number * share:(number + 1) * share]
 
 
-def read_together(timer: Timer, path: Path, readers: int) -> None:
-    """Processes, since h5py's threads take turns."""
-    with multiprocessing.get_context("fork").Pool(readers) as pool, timer:
-        pool.map(functools.partial(read_share, path, readers), range(readers), chunksize=1)
+def share_from_file(path: Path, number: int, count: int) -> object:
+    share = path.stat().st_size // ROW_BYTES // count * ROW_BYTES
+    return numpy.fromfile(path, "u1", share, offset=number * share)
 
 
-def together(bench: Bench, name: str, readers: int) -> Contest:
-    source = sweep_inputs.source(bench, name)
-    peers = bench.python_peers("h5py", read_together, source, readers, fastest=True)
-    return mounted(
-        bench, source, "data", peers, lambda path: bench.python(read_together, path, readers)
-    )
+def read_together(
+    timer: Timer, read_share: Callable[[Path, int, int], object], path: Path, count: int
+) -> object:
+    """Processes, since h5py's threads take turns. Only their reading is timed."""
+    context = multiprocessing.get_context("fork")
+    ready, begun, read, stopped = (context.Barrier(count + 1, timeout=600) for _ in range(4))
+    digests = context.SimpleQueue()
+
+    def reader(number: int) -> None:
+        ready.wait()
+        begun.wait()
+        share = read_share(path, number, count)
+        read.wait()
+        stopped.wait()
+        digests.put((number, digest(share)))
+
+    for number in range(count):
+        context.Process(target=reader, args=[number]).start()
+    ready.wait()
+    with timer:
+        begun.wait()
+        read.wait()
+    stopped.wait()
+    return [fingerprint for _, fingerprint in sorted(digests.get() for _ in range(count))]
 
 
-def tenfold(bench: Bench, rows: int, through_mount: bool) -> Contest:
-    def measure(source: Path) -> Sample:
-        if not through_mount:
-            return bench.command(bench.slabfs, "cat", source, "data", check=False)
-        with bench.mount(source) as mount:
-            return bench.command("cat", mount / "data", check=False)
+def together(bench: Bench, dataset: str, count: int) -> Job:
+    source = sweep_inputs.source(bench, dataset)
+    peers = bench.python_peers("h5py", read_together, share_from_h5py, source, count, fastest=True)
+    read = functools.partial(bench.python, read_together, share_from_file)
+    return Job(source, ["data"], peers, lambda path: read(path, count))
 
-    large, small = (measurements.gzip_repeated(bench, count) for count in (10 * rows, rows))
-    tenth = Peer("12 times a tenth of it", lambda: Sample(12 * measure(small).cost, None))
-    return Contest(lambda: measure(large), [tenth])
+
+def declare_on(
+    dataset: str, name: str, how: str, job: Callable[..., Job], *arguments: object, cat: bool = True
+) -> None:
+    family = COMPRESSED if DATASETS[dataset].is_compressed else UNCOMPRESSED
+    declare(name, DATASETS[dataset].about + how, family, job, dataset, *arguments, cat=cat)
 
 
 def declare_rows() -> None:
-    everything = numpy.s_[...]
-    parts: list[tuple[str, str, str, Any]] = [
-        *((name, name, "", everything) for name in DATASETS if name != "text"),
-        *(
-            (f"{name}_column", name, "@:,7", numpy.s_[:, 7])
-            for name in ("matrix", "contiguous", "columns")
-        ),
-        *(
-            (f"{name}_strides", name, "@::3,::2", numpy.s_[::3, ::2])
-            for name in ("matrix", "contiguous")
-        ),
-        ("box", "int16", "@3:9,:,5,10:90", numpy.s_[3:9, :, 5, 10:90]),
-        ("field", "compound", "@energy", "energy"),
-        *((view, "text", f".{view}", everything) for view in ("txt", "csv", "tsv", "json")),
-    ]
-    for through_mount, key, interface in [(True, "mount", "mount"), (False, "cat", "`slabfs cat`")]:
-        for name, dataset, suffix, index in parts:
-            work = f"{DATASETS[dataset].about}{f', `{suffix}`' if suffix else ''}: {interface}"
-            declare(f"{name}_{key}", work, selection, dataset, suffix, index, through_mount)
-        declare(
-            f"tenfold_{key}", f"5 GiB, gzip: {interface}", tenfold, measurements.ROWS, through_mount
-        )
-    for name in ("matrix", "contiguous"):
-        about = DATASETS[name].about
-        for step, order in [
+    for dataset in DATASETS:
+        if dataset not in ("text", "picture"):
+            declare_on(dataset, dataset, "", selection)
+    for dataset, name, clause, index in [
+        ("matrix", "matrix_column", "@:,7", numpy.s_[:, 7]),
+        ("contiguous", "contiguous_column", "@:,7", numpy.s_[:, 7]),
+        ("columns", "columns_column", "@:,7", numpy.s_[:, 7]),
+        ("matrix", "matrix_strides", "@::3,::2", numpy.s_[::3, ::2]),
+        ("contiguous", "contiguous_strides", "@::3,::2", numpy.s_[::3, ::2]),
+        ("int16", "box", "@3:9,:,5,10:90", numpy.s_[3:9, :, 5, 10:90]),
+        ("compound", "field", "@energy", "energy"),
+    ]:
+        declare_on(dataset, name, f", `{clause}`", selection, clause, index)
+    for dataset in ("matrix", "contiguous"):
+        for kibibytes, order in [
             (4, "forwards"),
             (1024, "forwards"),
             (4, "backwards"),
@@ -181,18 +163,12 @@ def declare_rows() -> None:
             (4, "random"),
             (1024, "mapped"),
         ]:
-            declare(
-                f"{name}_{order}_{step}k",
-                f"{about}: {step} KiB reads, {order}",
-                blocks,
-                name,
-                step << 10,
-                order,
-            )
-        for readers in (2, 16):
-            declare(
-                f"{name}_{readers}_readers", f"{about}: {readers} readers", together, name, readers
-            )
+            name, how = f"{dataset}_{order}_{kibibytes}k", f", {kibibytes} KiB reads, {order}"
+            declare_on(dataset, name, how, blocks, kibibytes << 10, order, cat=False)
+        for count in (2, 16):
+            name, how = f"{dataset}_{count}_readers", f", {count} readers"
+            declare_on(dataset, name, how, together, count, cat=False)
+    declare("huge", "5 GiB, gzip", COMPRESSED, huge)
 
 
 declare_rows()

@@ -46,7 +46,7 @@ def fill(timer: Timer, path: Path, dtype: Any, shape: tuple[int, ...], storage: 
 
 def write_plain(path: Path, dtype: Any, shape: tuple[int, ...], storage: Any) -> None:
     python = interpreter.available()["conda-forge" if "plugin" in storage else "Debian"]
-    interpreter.measure(python, fill, path, dtype, shape, storage)
+    interpreter.measure(python, "", fill, path, dtype, shape, storage)
 
 
 def write_mostly_unwritten(path: Path, dtype: Any, shape: tuple[int, ...], storage: Any) -> None:
@@ -70,6 +70,24 @@ def write_virtual(path: Path, dtype: Any, shape: tuple[int, ...], storage: Any) 
         file.create_virtual_dataset("data", layout)
 
 
+def write_nbit(path: Path, dtype: Any, shape: tuple[int, ...], storage: Any) -> None:
+    """Fourteen bits of each sixteen, as a converter gives them."""
+    narrow = h5py.h5t.py_create(numpy.dtype(dtype)).copy()
+    narrow.set_precision(14)
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_chunk(storage["chunks"])
+    creation.set_filter(h5py.h5z.FILTER_NBIT)
+    with h5py.File(path, "w") as file:
+        data = h5py.h5d.create(file.id, b"data", narrow, h5py.h5s.create_simple(shape), creation)
+        h5py.Dataset(data)[...] = values(dtype, shape)
+
+
+def write_external(path: Path, dtype: Any, shape: tuple[int, ...], storage: Any) -> None:
+    """The values are an input of their own."""
+    with h5py.File(path, "w") as file:
+        file.create_dataset("data", shape, dtype, **storage)
+
+
 @dataclass(frozen=True)
 class Dataset:
     about: str
@@ -77,6 +95,11 @@ class Dataset:
     shape: tuple[int, ...]
     storage: dict[str, Any] = field(default_factory=dict)
     write: Callable[[Path, Any, tuple[int, ...], Any], None] = write_plain
+
+    @property
+    def is_compressed(self) -> bool:
+        compressors = {"compression", "plugin", "scaleoffset"}
+        return self.write is write_nbit or not compressors.isdisjoint(self.storage)
 
     @property
     def packages(self) -> str:
@@ -100,6 +123,7 @@ DATASETS = {
     "kibibyte": Dataset("1 KiB", "f4", (256,)),
     "mebibyte": Dataset("1 MiB, gzip", "f4", (512, 512), GZIP),
     "text": Dataset("4 million floats, gzip", "f4", (40_000, 100), GZIP),
+    "picture": Dataset("2048 × 2048 RGB, gzip", "u1", (2048, 2048, 3), GZIP),
     "tiny_chunks": Dataset(
         "400-byte chunks, gzip", "f4", (8000, 1000), {**GZIP, "chunks": (10, 10)}
     ),
@@ -117,11 +141,15 @@ DATASETS = {
     "virtual": Dataset(
         "virtual, gzip", "i2", (256, 512, 512), {**GZIP, "chunks": (1, 32, 512)}, write_virtual
     ),
+    "external": Dataset(
+        "external storage", "f4", (32768, 1024), {"external": "sweep-external.raw"}, write_external
+    ),
     "unfiltered": filtered("unfiltered chunks"),
     "fletcher32": filtered("fletcher32", fletcher32=True),
     "lzf": filtered("LZF", compression="lzf", shuffle=True),
     "szip": filtered("szip", compression="szip"),
     "scaleoffset": filtered("scale-offset", scaleoffset=0),
+    "nbit": Dataset("n-bit", "i2", (128, 512, 512), {"chunks": (1, 512, 512)}, write_nbit),
     "zstd": filtered("zstd", plugin="Zstd"),
     "lz4": filtered("LZ4", plugin="LZ4", shuffle=True),
     "blosc": filtered("Blosc", plugin="Blosc"),
@@ -134,6 +162,8 @@ def source(bench: Bench, name: str) -> Path:
     dataset = DATASETS[name]
     shortest = dataset.storage.get("chunks", (1,))[0]
     shape = (max(shortest, bench.scaled(dataset.shape[0])), *dataset.shape[1:])
+    if external := dataset.storage.get("external"):
+        bench.input(external, lambda path, _: values(dataset.dtype, shape).tofile(path))
     return bench.input(
         f"sweep-{name}.h5",
         lambda path, _: dataset.write(path, dataset.dtype, shape, dataset.storage),

@@ -1,7 +1,7 @@
 """What a module of rows imports. shell.py is a short example, docs/development.md the guide."""
 
 from .bench import Bench
-from .contest import Contest, Peer, row
+from .contest import Contest, Measure, Peer, row
 from .sample import Sample, Timer, digest, digest_file
 
-__all__ = ["Bench", "Contest", "Peer", "Sample", "Timer", "digest", "digest_file", "row"]
+__all__ = ["Bench", "Contest", "Measure", "Peer", "Sample", "Timer", "digest", "digest_file", "row"]

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy
 
 from . import interpreter
-from .contest import Peer
-from .sample import Sample, Timer, digest_file
+from .contest import Measure, Peer
+from .sample import Sample, Timer, digest_file, digest_output
 
 Argument = str | Path
 Generate = Callable[[Path, "Bench"], None]
@@ -61,9 +61,7 @@ class Bench:
             (self.scratch / name).rename(path)
             os.sync()  # or the write-back would run during the timing
         for file in filter(Path.is_file, [path, *path.rglob("*")]):
-            with open(file, "rb", buffering=0) as stream:
-                while stream.read(1 << 20):
-                    pass
+            shutil.copyfile(file, os.devnull)
         return path
 
     def clear_cache(self) -> None:
@@ -81,6 +79,22 @@ class Bench:
         finally:
             subprocess.run([self.slabfs, "unmount", target], check=True)
 
+    @contextmanager
+    def idle_mount(self, size: int, timer: Timer | None = None) -> Iterator[Path]:
+        """A daemon that does no work, and serves `size` zeros under any name."""
+        target = Path(tempfile.mkdtemp(prefix="idle-", dir=self.scratch))
+        with timer or Timer():
+            subprocess.run([self.program("null_daemon"), str(size), target], check=True)
+        try:
+            yield target
+        finally:
+            subprocess.run(["fusermount3", "-u", target], check=True)
+
+    @staticmethod
+    def daemon(mount: Path) -> int:
+        """The id of the process that serves a mount."""
+        return int.from_bytes(os.getxattr(mount, "system.slabfs.pid"), "little")
+
     def command(
         self, *command: Argument, stdin: Path | None = None, check: bool = True
     ) -> Sample:
@@ -91,10 +105,24 @@ class Bench:
             subprocess.run(command, stdin=source, stdout=sink, check=True)
         return Sample(timer.seconds, digest_file(output) if check else None)
 
+    def cat(self, *arguments: Argument) -> Measure:
+        """`slabfs cat` into /dev/null, as peers write nothing either, with no index cached.
+
+        Its bytes are those of one more run, which is not timed.
+        """
+        command: list[Argument] = [self.slabfs, "cat", *arguments]
+        fingerprint = digest_output(command)
+
+        def measure() -> Sample:
+            self.clear_cache()
+            return Sample(self.command(*command, check=False).cost, fingerprint)
+
+        return measure
+
     @staticmethod
     def python(work: interpreter.Work, *arguments: object) -> Sample:
         """Runs work(timer, *arguments), a module's top-level function, in Debian's Python."""
-        return interpreter.measure(interpreter.DEBIAN, work, *arguments)
+        return interpreter.measure(interpreter.DEBIAN, "", work, *arguments)
 
     @staticmethod
     def python_peers(
@@ -106,6 +134,7 @@ class Bench:
     ) -> list[Peer]:
         """As `python`, in each distribution that has all of `packages`, such as "h5py numpy".
 
+        The packages are imported before `work` is called.
         The target is set against the first of them, or with `fastest` against the best. With
         `once`, slow work is timed one time only, and shared by the rows that ask for it.
         """
@@ -115,8 +144,9 @@ class Bench:
         peers: list[Peer] = []
         for distribution, python in interpreter.available().items():
             if versions := interpreter.versions(python, packages):
-                run = functools.partial(measure, python, work, *arguments)
-                peers.append(Peer(f"{versions} ({distribution})", run, fastest or not peers))
+                run = functools.partial(measure, python, packages, work, *arguments)
+                start = functools.partial(interpreter.startup, python, packages)
+                peers.append(Peer(f"{versions} ({distribution})", run, fastest or not peers, start))
         return peers
 
     @staticmethod

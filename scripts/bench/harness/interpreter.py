@@ -2,11 +2,11 @@
 
 import functools
 import importlib
-import importlib.metadata
 import os
 import pickle
 import subprocess
 import sys
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -46,14 +46,16 @@ def serve() -> None:
         pickle.dump(function(*arguments), reply)
 
 
-def timed(work: Work, *arguments: object) -> Sample:
+def timed(packages: str, work: Work, *arguments: object) -> Sample:
+    for package in packages.split():
+        importlib.import_module(package)
     timer = Timer()
     returned = work(timer, *arguments)
     return returned if isinstance(returned, Sample) else Sample(timer.seconds, digest(returned))
 
 
-def measure(python: str, work: Work, *arguments: object) -> Sample:
-    sample = call(python, timed, work, *arguments)
+def measure(python: str, packages: str, work: Work, *arguments: object) -> Sample:
+    sample = call(python, timed, packages, work, *arguments)
     assert isinstance(sample, Sample)
     return sample
 
@@ -61,16 +63,26 @@ def measure(python: str, work: Work, *arguments: object) -> Sample:
 measure_once = functools.cache(measure)
 
 
+@functools.cache
+def startup(python: str, packages: str) -> float:
+    """The seconds of a process that only imports the packages, at best."""
+    command = [python, "-c", f"import {', '.join(packages.split())}"]
+    return min(timeit.repeat(lambda: subprocess.run(command, check=True), repeat=3, number=1))
+
+
 def describe(packages: str) -> str | None:
+    names = [module.partition(".")[0] for module in packages.split()]
     try:
-        return " + ".join(f"{name} {version(name)}" for name in packages.split())
+        return " + ".join(f"{name} {version(name)}" for name in names)
     except ModuleNotFoundError:
         return None
 
 
 def version(package: str) -> str:
+    from importlib import metadata  # slow to import, and few processes need it
+
     module = importlib.import_module(package)
-    return getattr(module, "__version__", None) or importlib.metadata.version(package)
+    return getattr(module, "__version__", None) or metadata.version(package)
 
 
 @functools.cache

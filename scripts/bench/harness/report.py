@@ -3,6 +3,7 @@
 import os
 import re
 import statistics
+from collections import Counter
 from pathlib import Path
 
 from .contest import Result
@@ -23,15 +24,15 @@ def verdict(result: Result) -> str:
         return "met"
     if result.limit and result.limit > result.theirs and result.ours <= 1.25 * result.limit:
         return "at FUSE's limit"
-    # On the smallest inputs of the sweep, only the start of a process is timed.
-    if result.row.name.startswith("sweep.") and result.theirs < 0.01:
+    if result.row.family and max(result.theirs, result.ours - (result.startup or 0)) < 0.01:
         return "under 10 ms"
     return "**missed**"
 
 
 def summary(result: Result) -> str:
     row = result.row
-    return f"{row.name}: {figure(result.ratio)}x of {row.target:g}x, {verdict(result)}"
+    costs = " beside ".join(amount(cost, row.unit) for cost in (result.ours, result.theirs))
+    return f"{row.name}: {costs}, {figure(result.ratio)}x of {row.target:g}x, {verdict(result)}"
 
 
 def lines(result: Result) -> list[list[str]]:
@@ -55,15 +56,40 @@ def machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {processor}, Linux {os.uname().release}"
 
 
+def markdown(cells: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+
+
+def means(family: str, results: list[Result]) -> list[str]:
+    ratios = [result.ratio for result in results]
+    of_processes = statistics.geometric_mean(result.ratio_of_processes for result in results)
+    figures = [min(ratios), max(ratios), statistics.geometric_mean(ratios), of_processes]
+    return [family, str(len(results)), *(f"{figure(value)}×" for value in figures)]
+
+
+def sweep_summary(results: list[Result]) -> list[str]:
+    cells = [["The sweep", "Rows", "Worst", "Best", "Geometric mean", "With Python's start ‡"]]
+    cells.append(["---", *["--:"] * 5])
+    for family in sorted({str(result.row.family) for result in results}):
+        cells.append(means(family, [result for result in results if result.row.family == family]))
+    cells.append(means("All", results))
+    note = (
+        "‡ The geometric mean if, beside `slabfs cat`, the peer too is charged for starting: that"
+        " is, for Python and for importing its library. No verdict uses it."
+    )
+    return [markdown(cells), note]
+
+
 def table(results: list[Result], skipped: list[str], scale: float, runs: int) -> str:
     cells = [["Work", "slabfs", "Beside", "Peer", "Ratio", "Target", ""]]
     cells.append(["---", "--:", "---", "--:", "--:", "--:", "---"])
     cells += [line for result in results for line in lines(result)]
     notes = [f"Best of {runs}, inputs at scale {scale:g}, on {machine()}."]
-    if len(results) > 1:
-        mean = statistics.geometric_mean(result.ratio for result in results)
-        notes.append(f"Geometric mean of the ratios: {figure(mean)}×.")
     if not all(result.compared for result in results):
         notes.append("† The two sides return nothing that could be compared byte for byte.")
     notes += [f"Skipped {reason}." for reason in skipped]
-    return "\n".join([*(f"| {' | '.join(line)} |" for line in cells), "", *notes])
+    counts = Counter(map(verdict, results)).most_common()
+    notes.append(f"Verdicts: {', '.join(f'{count} {name}' for name, count in counts)}.")
+    sweep = [result for result in results if result.row.family]
+    parts = [markdown(cells), "\n".join(notes)]
+    return "\n\n".join(parts + sweep_summary(sweep) if sweep else parts)

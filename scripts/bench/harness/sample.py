@@ -1,7 +1,10 @@
 """One measurement, and the fingerprint of the bytes that the measured work returned."""
 
 import hashlib
+import io
+import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,3 +52,12 @@ def digest(value: object) -> str | None:
 def digest_file(path: Path) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha1").hexdigest()
+
+
+def digest_output(command: Sequence[str | Path]) -> str:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert isinstance(process.stdout, io.BufferedReader)
+        fingerprint = hashlib.file_digest(process.stdout, "sha1").hexdigest()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return fingerprint
