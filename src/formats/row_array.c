@@ -3,8 +3,8 @@
 
 #include "base/threads.h"
 
-/* Of output. Small enough that one request from the kernel keeps several threads busy. */
-#define BATCH_SIZE (32 * KIB)
+/* Of output. Less is made sooner than another thread wakes. */
+#define BATCH_SIZE (128 * KIB)
 
 struct row_read {
     struct row_array *array;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/number.h"
+#include "formats/text_decimals.h"
 
 int text_check_encoding(struct span head, size_t *skipped)
 {
@@ -44,7 +45,7 @@ bool text_follows_line_end(struct span key)
     return key.size > 0;
 }
 
-/* The width that every processor has. The scan is bound by the kernel's copy, not by this. */
+/* The width that every processor has. */
 typedef signed char lanes __attribute__((vector_size(16)));
 
 static inline lanes load_lanes(const char *bytes)
@@ -54,27 +55,46 @@ static inline lanes load_lanes(const char *bytes)
     return loaded;
 }
 
+/* -1 in each lane whose next byte starts a field. */
+static inline lanes find_starts(const char *text, char separator, bool by_blanks)
+{
+    lanes here = load_lanes(text), next = load_lanes(text + 1);
+    if (by_blanks)
+        return ((here == ' ') | (here == '\t')) & ~((next == ' ') | (next == '\t'));
+    return here == (signed char)separator;
+}
+
+/* Each lane holds at most 127. */
+static inline size_t add_lanes(lanes counts)
+{
+    uint64_t halves[2], low_bytes = UINT64_C(0x00ff00ff00ff00ff);
+    memcpy(halves, &counts, sizeof halves);
+    uint64_t sums = halves[0] + halves[1];
+    return ((sums & low_bytes) + (sums >> 8 & low_bytes)) * UINT64_C(0x0001000100010001) >> 48;
+}
+
 /* Counts the bytes after the first at which a field starts. */
 static inline size_t count_starts(struct span text, char separator, bool by_blanks)
 {
-    size_t count = 0, done = 0;
-    while (text.size - done > sizeof(lanes)) {
-        lanes counts = {0};
-        size_t steps = MIN((text.size - done - 1) / sizeof(lanes), INT8_MAX);
-        for (; steps; steps--, done += sizeof(lanes)) {
-            lanes here = load_lanes(text.data + done), next = load_lanes(text.data + done + 1);
-            if (by_blanks)
-                counts -= ((here == ' ') | (here == '\t')) & ~((next == ' ') | (next == '\t'));
-            else
-                counts -= here == (signed char)separator;
-        }
-        for (size_t lane = 0; lane < sizeof(lanes); lane++)
-            count += (size_t)counts[lane];
+    static const lanes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    size_t count = 0, done = 0, size = text.size - 1;
+    if (size < sizeof(lanes)) {
+        for (; done < size; done++)
+            count += by_blanks ? is_blank(text.data[done]) && !is_blank(text.data[done + 1])
+                               : text.data[done] == separator;
+        return count;
     }
-    for (; done + 1 < text.size; done++)
-        count += by_blanks ? is_blank(text.data[done]) && !is_blank(text.data[done + 1])
-                           : text.data[done] == separator;
-    return count;
+    size_t last = size - sizeof(lanes);
+    while (done < last) {
+        lanes counts = {0};
+        for (size_t end = MIN(last, done + INT8_MAX * sizeof(lanes)); done < end;
+             done += sizeof(lanes))
+            counts -= find_starts(text.data + done, separator, by_blanks);
+        count += add_lanes(counts);
+    }
+    /* The last load overlaps the one before. */
+    lanes is_new = positions >= (signed char)(done - last);
+    return count + add_lanes(-(find_starts(text.data + last, separator, by_blanks) & is_new));
 }
 
 size_t text_count_fields(struct span text, char separator)
@@ -197,9 +217,13 @@ bool text_to_shape(struct span line, uint64_t *rows, uint64_t *dimensions)
 
 size_t text_count_last_numbers(struct span line, char separator)
 {
-    size_t count = 0;
+    struct span field;
     float value;
-    for (struct span field; text_next_field(&line, separator, &field);)
+    size_t count = text_next_field(&line, separator, &field) && text_to_float(field, &value);
+    /* Most lines are a key and then nothing but plain numbers. */
+    line = text_skip_blanks(line);
+    count += text_take_decimals(&line, separator, SIZE_MAX, NULL);
+    while (text_next_field(&line, separator, &field))
         count = text_to_float(field, &value) ? count + 1 : 0;
     return count;
 }

@@ -33,9 +33,7 @@ static int take_lines(struct window *window, uint64_t offset, struct text_sample
         TRY(text_fail_at_line(text_read_line(window, offset, &line), number));
         struct span text = text_trim_line(line, ' ');
         if (text.size) {
-            text.data = arena_copy(&sample->arena, text.data, text.size);
-            if (!text.data)
-                return -ENOMEM;
+            TRY(arena_keep(&sample->arena, &text));
             sample->lines[sample->count++] = (struct sample_line){text, offset, number};
         }
         offset += line.size + 1;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "formats/text_decimals.h"
 #include "formats/text_row.h"
 
 #undef fail
@@ -40,6 +41,49 @@ static void values_round_as_strtof_does(void **state)
     buffer_free(&line);
 }
 
+typedef size_t taker(struct span *rest, char separator, size_t most, void *out);
+
+static void check_taken(taker *take, struct span line, size_t plain)
+{
+    float parsed[1500];
+    struct span rest = line;
+    assert_int_equal(take(&rest, ',', COUNT_OF(parsed), parsed), plain);
+    char *next = (char *)line.data;
+    for (size_t i = 0; i < plain; i++) {
+        float expected = strtof(next, &next);
+        next += *next == ',';
+        assert_memory_equal(&parsed[i], &expected, sizeof expected);
+    }
+    assert_ptr_equal(rest.data, next);
+    assert_int_equal(rest.size, line.data + line.size - next);
+}
+
+static void a_run_of_decimals_ends_before_any_other_field(void **state)
+{
+    (void)state;
+    static const char *const others[] = {
+        "",    "-",   ".",     "0.5 ", " 0.5",   "0.5x",       "0.:",        "0./",        ":.5",
+        "/.5", "0/5", "--0.5", "0.5.", "0.\xb5", "0.1234567x", "0.x2345678", "0.x12345678"};
+    struct buffer line = {0};
+    srandom(3);
+    for (size_t plain = 0; plain < 1400; plain++) {
+        line.size = 0;
+        for (size_t i = 0; i < plain; i++) {
+            buffer_repeat(&line, ',', i > 0);
+            if (plain % 7)
+                append_random_number(&line);
+            else
+                buffer_append_byte(&line, (char)('0' + i % 10));
+        }
+        if (plain % 3)
+            buffer_printf(&line, ",%s,0.5", others[random() % COUNT_OF(others)]);
+        buffer_text(&line);
+        check_taken(text_take_decimals, buffer_span(&line), plain);
+        check_taken(text_take_decimals_singly, buffer_span(&line), plain);
+    }
+    buffer_free(&line);
+}
+
 static void fields_are_counted_at_every_length(void **state)
 {
     (void)state;
@@ -59,7 +103,9 @@ static void fields_are_counted_at_every_length(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(values_round_as_strtof_does),
-                                       cmocka_unit_test(fields_are_counted_at_every_length)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_round_as_strtof_does),
+        cmocka_unit_test(a_run_of_decimals_ends_before_any_other_field),
+        cmocka_unit_test(fields_are_counted_at_every_length)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
