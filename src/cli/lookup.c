@@ -73,13 +73,11 @@ static int keep_for_matrix(struct lookup *lookup, const struct span *keys, const
                            size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct span key = {0};
-        if (rows[i] == KEY_UNKNOWN) {
-            key =
-                (struct span){arena_copy(&lookup->arena, keys[i].data, keys[i].size), keys[i].size};
-            if (!key.data)
-                return -ENOMEM;
-        }
+        struct span key = keys[i];
+        if (rows[i] == KEY_UNKNOWN)
+            TRY(arena_keep(&lookup->arena, &key));
+        else
+            key = (struct span){0};
         buffer_append(&lookup->keys, &key, sizeof key);
     }
     lookup->rows.size += count * sizeof *rows;

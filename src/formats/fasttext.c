@@ -117,8 +117,8 @@ static int compose_rows(struct row_array *rows, uint64_t first, size_t count, vo
     if (status >= 0)
         status =
             array_read_run(array->own_rows, first * dimensions, count * dimensions, vectors, NULL);
-    for (size_t i = 0; i < count && status >= 0; i++)
-        status = subwords_compose(&array->subwords, words[i], true, vectors + i * dimensions);
+    if (status >= 0)
+        status = subwords_compose(&array->subwords, words, count, true, vectors);
     if (status >= 0)
         memcpy(out, vectors, size);
     arena_free(&arena);

@@ -6,7 +6,6 @@
 
 #include "formats/format.h"
 #include "formats/formats.h"
-#include "formats/key_list.h"
 #include "formats/text_fields.h"
 #include "formats/window.h"
 
@@ -95,7 +94,7 @@ int keys_file_read(struct file *file, uint64_t rows, struct keys **out)
         status = read_lines(&window, rows, separator, true, &list, &quoting);
     }
     if (status >= 0)
-        status = key_list_finish(&list, out);
+        status = keys_build(&list, out);
     key_list_free(&list);
     window_free(&window);
     return fail_within(status, "%s", file->path);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "array/value.h"
+#include "base/vector.h"
 #include "formats/row_array.h"
 
 struct shared_array {
@@ -28,16 +29,16 @@ static int find_rows(const struct shared_array *array, uint64_t first, size_t co
     return 0;
 }
 
-static void scale_row(const struct array *stored, const void *row, double weight, double *wide,
-                      size_t value_size, char *out)
+/* Writes floats or doubles, by `value_size`. */
+VECTORISED static void scale(const double *restrict values, size_t count, double weight,
+                             size_t value_size, char *restrict out)
 {
-    values_to_double(stored->type, row, stored->shape[1], wide);
-    for (size_t i = 0; i < stored->shape[1]; i++) {
-        double value = wide[i] * weight;
-        float narrow = (float)value;
-        memcpy(out + i * value_size, value_size == sizeof value ? (void *)&value : &narrow,
-               value_size);
-    }
+    if (value_size == sizeof(double))
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + i * sizeof(double), &(double){values[i] * weight}, sizeof(double));
+    else
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + i * sizeof(float), &(float){(float)(values[i] * weight)}, sizeof(float));
 }
 
 static int fill_using(struct shared_array *array, uint64_t first, size_t count, char *out,
@@ -59,8 +60,8 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     for (size_t i = 0; i < count; i++) {
         double weight;
         values_to_double(weights->type, scalars + i * weights->type->size, 1, &weight);
-        scale_row(stored, gathered + i * rows_size(stored), weight, wide, scaled->type->size,
-                  out + i * rows_size(scaled));
+        values_to_double(stored->type, gathered + i * rows_size(stored), stored->shape[1], wide);
+        scale(wide, stored->shape[1], weight, scaled->type->size, out + i * rows_size(scaled));
     }
     return 0;
 }

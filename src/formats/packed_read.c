@@ -57,21 +57,28 @@ static int map_part(struct file *file, const struct object *dataset, struct span
     return 1;
 }
 
+static int append_values(const struct object *dataset, struct buffer *out)
+{
+    struct arena arena = {0};
+    void *values;
+    int status = array_load(dataset->array, &arena, &values);
+    if (status == 0)
+        buffer_append(out, values, size_of(dataset));
+    arena_free(&arena);
+    return status;
+}
+
 /* For a file whose index another program has chunked or compressed. */
 static int rebuild_index(struct object *const *datasets, struct keys **out)
 {
-    struct arena arena = {0};
-    void *bytes = NULL, *offsets = NULL;
-    int status = array_load(datasets[KEY_BYTES]->array, &arena, &bytes);
+    struct key_list list = {0};
+    int status = append_values(datasets[KEY_BYTES], &list.bytes);
     if (status == 0)
-        status = array_load(datasets[KEY_OFFSETS]->array, &arena, &offsets);
-    if (status < 0) {
-        arena_free(&arena);
-        return status;
-    }
-    return keys_build((struct key_parts){.bytes = {bytes, size_of(datasets[KEY_BYTES])},
-                                         .offsets = {offsets, size_of(datasets[KEY_OFFSETS])}},
-                      &arena, out);
+        status = append_values(datasets[KEY_OFFSETS], &list.offsets);
+    if (status == 0)
+        status = keys_build(&list, out);
+    key_list_free(&list);
+    return status;
 }
 
 static int use_index(struct file *file, struct object *const *datasets, struct keys **out)

@@ -80,8 +80,10 @@ static int scan(void *context)
     int status = index->scanner->scan(index->file, index->layout, &progress, &rows);
     if (status >= 0)
         status = buffer_status(&rows.places);
-    if (status >= 0 && (key_list_count(&rows.keys) || rows.keys.ends.failed))
-        status = key_list_finish(&rows.keys, &index->keys);
+    if (status >= 0)
+        status = key_list_status(&rows.keys);
+    if (status >= 0 && key_list_count(&rows.keys))
+        status = keys_build(&rows.keys, &index->keys);
     progress_finish(&progress);
     key_list_free(&rows.keys);
     if (status < 0) {

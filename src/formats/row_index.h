@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "formats/key_list.h"
+#include "table/keys.h"
 
 /* Where a row's values lie. */
 struct row_place {

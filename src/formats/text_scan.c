@@ -85,7 +85,7 @@ static int scan_line(const struct text_layout *layout, struct segment *segment)
 static int scan_lines(const struct text_layout *layout, struct segment *segment, uint64_t start)
 {
     struct row_list *rows = &segment->rows;
-    rows->places.size = rows->keys.bytes.size = rows->keys.ends.size = rows->end = 0;
+    rows->places.size = rows->keys.bytes.size = rows->keys.offsets.size = rows->end = 0;
     segment->start = segment->next = start;
     for (segment->lines = 0; segment->next < segment->window.horizon;) {
         segment->lines++;
@@ -132,7 +132,7 @@ static int join_segment(void *context, size_t index)
     scan->out->end = MAX(scan->out->end, segment->rows.end);
     scan->next = segment->next;
     scan->lines += segment->lines;
-    return key_list_move(&scan->out->keys, &segment->rows.keys);
+    return key_list_append(&scan->out->keys, &segment->rows.keys);
 }
 
 /* A last number that lost digits still parses, so only the header can show that it did. */

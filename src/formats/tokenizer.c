@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "formats/json_file.h"
-#include "formats/key_list.h"
 
 struct vocabulary {
     struct span *tokens; /* by id; without `data` where no token has it */
@@ -78,7 +77,7 @@ static int make_keys(const struct vocabulary *vocabulary, struct buffer *warning
         buffer_printf(warnings, "%" PRIu64 " ids have no token, and are keyed <row ID>\n", gaps);
     if (vocabulary->rowless)
         buffer_printf(warnings, "%" PRIu64 " added tokens have no row\n", vocabulary->rowless);
-    return key_list_finish(&list, out);
+    return keys_build(&list, out);
 }
 
 static int read_document(json_t *root, uint64_t rows, struct buffer *warnings, struct keys **out)

@@ -5,7 +5,6 @@
 
 #include "array/scan.h"
 #include "array/value.h"
-#include "base/buffer.h"
 #include "base/number.h"
 #include "base/stats.h"
 #include "base/work.h"
@@ -22,8 +21,7 @@ struct keys {
 
     /* Whichever of these hold the parts. */
     struct file *file;
-    struct arena arena;
-    struct buffer bytes, offsets;
+    struct key_list list;
     char *slots;
     int64_t heap_size;
 };
@@ -42,9 +40,7 @@ void keys_unref(struct keys *keys)
     if (keys->index.loader.destroy)
         keys->index.loader.destroy(keys->index.loader.context);
     file_unref(keys->file);
-    arena_free(&keys->arena);
-    buffer_free(&keys->bytes);
-    buffer_free(&keys->offsets);
+    key_list_free(&keys->list);
     free(keys->slots);
     free(keys);
 }
@@ -71,9 +67,15 @@ static int check_count(uint64_t rows)
     return 0;
 }
 
-static int build_index(struct keys *keys, struct key_parts parts)
+static int build_index(struct keys *keys)
 {
-    uint64_t rows = MAX(parts.offsets.size / sizeof(uint64_t), 1) - 1;
+    struct key_list *list = &keys->list;
+    if (list->offsets.size == 0)
+        buffer_repeat(&list->offsets, 0, sizeof(uint64_t));
+    TRY(key_list_status(list));
+    struct key_parts parts = {.bytes = buffer_span(&list->bytes),
+                              .offsets = buffer_span(&list->offsets)};
+    uint64_t rows = key_list_count(list);
     TRY(check_count(rows));
     keys->slots = allocate(key_index_size(rows) + KEY_INDEX_BLOCK, 1);
     if (!keys->slots)
@@ -84,20 +86,20 @@ static int build_index(struct keys *keys, struct key_parts parts)
     return key_index_build(parts, keys->slots + padding, &keys->index);
 }
 
-int keys_build(struct key_parts parts, struct arena *arena, struct keys **out)
+int keys_build(struct key_list *list, struct keys **out)
 {
     struct keys *keys = allocate(1, sizeof *keys);
     if (!keys) {
-        arena_free(arena);
+        key_list_free(list);
         return -ENOMEM;
     }
-    keys->arena = *arena;
-    *arena = (struct arena){0};
-    return hand_over(keys, build_index(keys, parts), out);
+    keys->list = *list;
+    *list = (struct key_list){0};
+    return hand_over(keys, build_index(keys), out);
 }
 
 struct collector {
-    struct keys *keys;
+    struct key_list *list;
     const struct dtype *type;
 };
 
@@ -115,34 +117,26 @@ static int collect(void *context, const void *values, uint64_t first, size_t cou
 {
     (void)first;
     const struct collector *collector = context;
-    struct keys *keys = collector->keys;
     for (size_t i = 0; i < count; i++) {
         char digits[NUMBER_ROOM];
         struct span key =
             spell(collector->type, (const char *)values + i * collector->type->size, digits);
-        uint64_t end = keys->bytes.size + key.size;
-        if (end > ARENA_LIMIT)
+        if (collector->list->bytes.size + key.size > ARENA_LIMIT)
             return fail(EFBIG, "the keys are past the limit of %zu GiB", ARENA_LIMIT / GIB);
-        buffer_append(&keys->bytes, key.data, key.size);
-        buffer_append(&keys->offsets, &end, sizeof end);
+        key_list_add(collector->list, key);
     }
-    TRY(buffer_status(&keys->bytes));
+    TRY(key_list_status(collector->list));
     return work_check();
 }
 
 static int index_array(struct keys *keys, struct array *array)
 {
-    struct collector collector = {keys, array->type};
+    struct collector collector = {&keys->list, array->type};
     struct pace pace;
     TRY(scan_pace(array, 0, &pace));
-    buffer_repeat(&keys->offsets, 0, sizeof(uint64_t));
-    for (uint64_t first = 0; first < array->count; first += pace.piece) {
+    for (uint64_t first = 0; first < array->count; first += pace.piece)
         TRY(scan_run(array, first, MIN(pace.piece, array->count - first), collect, &collector));
-        TRY(buffer_status(&keys->offsets));
-    }
-    TRY(buffer_status(&keys->offsets));
-    return build_index(keys, (struct key_parts){.bytes = buffer_span(&keys->bytes),
-                                                .offsets = buffer_span(&keys->offsets)});
+    return build_index(keys);
 }
 
 int keys_from_array(struct array *array, struct keys **out)
@@ -203,26 +197,13 @@ int keys_need_all(struct keys *keys)
     return key_index_need(index, index->parts.slots.data, index->parts.slots.size);
 }
 
-/* Keys are compared exactly, so "07" and "+7" name no row. */
-static uint64_t numbered_row(struct span key, uint64_t rows)
-{
-    if (key.size == 0 || key.size > MOST_DIGITS || (key.size > 1 && key.data[0] == '0'))
-        return KEY_UNKNOWN;
-    uint64_t row = 0;
-    for (size_t i = 0; i < key.size; i++) {
-        if (key.data[i] < '0' || key.data[i] > '9')
-            return KEY_UNKNOWN;
-        row = row * 10 + (key.data[i] - '0');
-    }
-    return row < rows ? row : KEY_UNKNOWN;
-}
-
 int keys_find(struct keys *keys, const struct span *wanted, size_t count, uint64_t *rows)
 {
     if (!keys->is_numbered)
         return verify(keys, key_index_find(&keys->index, wanted, count, rows));
     for (size_t i = 0; i < count; i++)
-        rows[i] = numbered_row(wanted[i], keys->index.rows);
+        if (!span_to_index(wanted[i], keys->index.rows, &rows[i]))
+            rows[i] = KEY_UNKNOWN;
     return 0;
 }
 

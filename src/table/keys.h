@@ -1,9 +1,9 @@
-/* keys.h: a table's keys and their hash index, as three flat parts that can be stored and mapped.
- */
+/* keys.h: a table's keys and their hash index, as three flat parts that can be stored. */
 #pragma once
 
 #include "array/array.h"
 #include "source/file.h"
+#include "table/key_list.h"
 
 /* The most keys that can be indexed. Row numbers need no index, and have no limit. */
 #define KEYS_LIMIT (UINT64_C(1) << 28)
@@ -31,9 +31,8 @@ struct key_loader {
 
 struct keys;
 
-/* Indexes `parts.bytes` and `parts.offsets`, which lie in `arena`. Takes over the contents of
- * `arena`, also on failure. The same keys always give the same slots. */
-int keys_build(struct key_parts parts, struct arena *arena, struct keys **out);
+/* Takes over the contents of `list`, also on failure. The same keys always give the same slots. */
+int keys_build(struct key_list *list, struct keys **out);
 /* Indexes a 1-D array of strings or integers. */
 int keys_from_array(struct array *array, struct keys **out);
 /* The row numbers, in decimal. Takes constant time and memory. */

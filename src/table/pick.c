@@ -69,10 +69,8 @@ static int copy_request(struct pick *pick, const struct span *keys, const uint64
         pick->rows[i] = rows[i];
         if (!composes || rows[i] != KEY_UNKNOWN)
             continue;
-        pick->words[i].data = arena_copy(&pick->arena, keys[i].data, keys[i].size);
-        pick->words[i].size = keys[i].size;
-        if (!pick->words[i].data)
-            return -ENOMEM;
+        pick->words[i] = keys[i];
+        TRY(arena_keep(&pick->arena, &pick->words[i]));
     }
     return 0;
 }

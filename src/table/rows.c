@@ -11,38 +11,49 @@ enum {
     MOST_PREFETCHED = 2048 /* of a row; the processor takes over from there */
 };
 
-static bool is_mappable(const struct array *matrix, struct placement placement)
+int rows_map(const struct array *matrix, struct placement placement, const char **out)
 {
+    *out = NULL;
     if (!placement.file)
-        return false;
+        return 0;
     uint64_t size = placement.file->stat.st_size;
-    return placement.offset <= size &&
-           matrix->count * matrix->type->size <= size - placement.offset;
+    if (placement.offset > size || matrix->count * matrix->type->size > size - placement.offset)
+        return 0;
+    TRY(file_map(placement.file, out));
+    *out += placement.offset;
+    return 0;
 }
 
-static int gather_mapped(const struct array *matrix, struct placement placement,
-                         const uint64_t *rows, size_t count, struct range columns, char *out)
+void rows_prefetch(const char *row, size_t size)
 {
-    const char *data;
-    TRY(file_map(placement.file, &data));
-    data += placement.offset + columns.start * matrix->type->size;
+    for (size_t at = 0; at < MIN(size, MOST_PREFETCHED); at += CACHE_LINE)
+        __builtin_prefetch(row + at);
+}
+
+static void gather_mapped(const struct array *matrix, const char *data, const uint64_t *rows,
+                          size_t count, struct range columns, char *out)
+{
+    data += columns.start * matrix->type->size;
     size_t stride = rows_size(matrix);
     size_t size = columns.count * matrix->type->size;
     for (size_t i = 0; i < count; i++) {
         if (i + ROWS_AHEAD < count)
-            for (size_t at = 0; at < MIN(size, MOST_PREFETCHED); at += CACHE_LINE)
-                __builtin_prefetch(data + rows[i + ROWS_AHEAD] * stride + at);
+            rows_prefetch(data + rows[i + ROWS_AHEAD] * stride, size);
         memcpy(out + i * size, data + rows[i] * stride, size);
     }
     stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)(count * size));
-    return file_verify(placement.file, 0);
 }
 
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
                 size_t count, struct range columns, void *out)
 {
-    if (count >= FEWEST_MAPPED_ROWS && columns.step == 1 && is_mappable(matrix, placement))
-        return gather_mapped(matrix, placement, rows, count, columns, out);
+    const char *data = NULL;
+    if (count >= FEWEST_MAPPED_ROWS && columns.step == 1)
+        TRY(rows_map(matrix, placement, &data));
+    if (data) {
+        gather_mapped(matrix, data, rows, count, columns, out);
+        return file_verify(placement.file, 0);
+    }
 
     struct selection run = {.rank = 2, .axes[1] = columns};
     size_t size = columns.count * matrix->type->size;

@@ -11,6 +11,13 @@ struct placement {
     uint64_t offset;
 };
 
+/* Sets `*out` to the matrix in its file's mapping, or to NULL if it lies in none. What is read
+ * there counts only once file_verify has passed. */
+int rows_map(const struct array *matrix, struct placement placement, const char **out);
+
+/* Starts to fetch a row of a mapping. */
+void rows_prefetch(const char *row, size_t size);
+
 /* Writes the `columns` of each of `rows`, which are in bounds, densely to `out`. */
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
                 size_t count, struct range columns, void *out);

@@ -2,21 +2,24 @@
 #include "table/subwords.h"
 
 #include "array/value.h"
+#include "base/stats.h"
+#include "base/vector.h"
 #include "base/work.h"
 
 #define FNV_OFFSET UINT32_C(2166136261)
 #define FNV_PRIME UINT32_C(16777619)
 
 enum {
-    BATCH = 32
+    BATCH = 32,
+    PREFETCHED = 256 /* bytes of a row; more would crowd out those of the next */
 };
 
 /* Rows are added in fastText's order and in float32, so that they round as they do there. */
 struct sum {
     const struct subwords *subwords;
     float *vector;
-    float *widened; /* room for a row */
-    char *gathered; /* room for BATCH rows, as stored */
+    const char *mapped; /* the n-grams' rows, or NULL */
+    float *widened;     /* room for a row, and for another as stored */
     uint64_t waiting[BATCH];
     size_t waiting_count;
     uint64_t terms;
@@ -37,15 +40,19 @@ int subwords_check(const struct subwords *subwords, uint64_t dimensions)
     return 0;
 }
 
-static void add_row(float *restrict vector, const float *restrict row, size_t dimensions)
+VECTORISED static void add_row(float *restrict vector, const char *restrict row, size_t dimensions)
 {
-    /* Blocks of a fixed size are vectorised at -O2. */
-    size_t i = 0;
-    for (; i + 4 <= dimensions; i += 4)
-        for (size_t lane = 0; lane < 4; lane++)
-            vector[i + lane] += row[i + lane];
-    for (; i < dimensions; i++)
-        vector[i] += row[i];
+    for (size_t i = 0; i < dimensions; i++) {
+        float value;
+        memcpy(&value, row + i * sizeof value, sizeof value);
+        vector[i] += value;
+    }
+}
+
+VECTORISED static void scale(float *vector, size_t dimensions, float factor)
+{
+    for (size_t i = 0; i < dimensions; i++)
+        vector[i] *= factor;
 }
 
 static int add_waiting(struct sum *sum)
@@ -53,10 +60,13 @@ static int add_waiting(struct sum *sum)
     struct array *ngrams = sum->subwords->ngrams;
     size_t dimensions = ngrams->shape[1];
     TRY(work_check());
-    TRY(rows_gather(ngrams, sum->subwords->placement, sum->waiting, sum->waiting_count,
-                    rows_all_columns(ngrams), sum->gathered));
     for (size_t i = 0; i < sum->waiting_count; i++) {
-        const void *row = sum->gathered + i * rows_size(ngrams);
+        const void *row = sum->widened + dimensions;
+        if (sum->mapped)
+            row = sum->mapped + sum->waiting[i] * rows_size(ngrams);
+        else
+            TRY(array_read_run(ngrams, sum->waiting[i] * dimensions, dimensions,
+                               sum->widened + dimensions, NULL));
         if (ngrams->type->size != sizeof(float)) {
             values_to_float(ngrams->type, row, dimensions, sum->widened);
             row = sum->widened;
@@ -66,6 +76,16 @@ static int add_waiting(struct sum *sum)
     sum->terms += sum->waiting_count;
     sum->waiting_count = 0;
     return 0;
+}
+
+/* The row is fetched while the next n-grams are hashed. */
+static int add_ngram(struct sum *sum, uint32_t hash)
+{
+    const struct array *ngrams = sum->subwords->ngrams;
+    uint64_t row = sum->waiting[sum->waiting_count++] = hash % ngrams->shape[0];
+    if (sum->mapped)
+        rows_prefetch(sum->mapped + row * rows_size(ngrams), MIN(rows_size(ngrams), PREFETCHED));
+    return sum->waiting_count == BATCH ? add_waiting(sum) : 0;
 }
 
 /* A byte of "<WORD>". */
@@ -95,11 +115,8 @@ static int add_ngrams_from(struct sum *sum, struct span word, size_t start)
             hash = hash_byte(hash, marked_byte(word, at++));
         while (at < end && continues_character(marked_byte(word, at)));
         bool is_lone_mark = length == 1 && (start == 0 || at == end);
-        if (length < subwords->shortest || is_lone_mark)
-            continue;
-        sum->waiting[sum->waiting_count++] = hash % subwords->ngrams->shape[0];
-        if (sum->waiting_count == BATCH)
-            TRY(add_waiting(sum));
+        if (length >= subwords->shortest && !is_lone_mark)
+            TRY(add_ngram(sum, hash));
     }
     return 0;
 }
@@ -114,24 +131,28 @@ static int add_ngrams(struct sum *sum, struct span word)
     return add_waiting(sum);
 }
 
-int subwords_compose(const struct subwords *subwords, struct span word, bool is_known,
-                     float *vector)
+int subwords_compose(const struct subwords *subwords, const struct span *words, size_t count,
+                     bool are_known, float *vectors)
 {
-    if (!subwords->ngrams)
-        return 0;
-    size_t dimensions = subwords->ngrams->shape[1];
-    struct sum sum = {.subwords = subwords, .vector = vector, .terms = is_known};
-    sum.widened = allocate_uninitialised((1 + BATCH) * dimensions, sizeof(float));
+    size_t dimensions = subwords->ngrams->shape[1], added = 0;
+    struct sum sum = {.subwords = subwords};
+    TRY(rows_map(subwords->ngrams, subwords->placement, &sum.mapped));
+    sum.widened = allocate_uninitialised(2 * dimensions, sizeof(float));
     if (!sum.widened)
         return -ENOMEM;
-    sum.gathered = (char *)(sum.widened + dimensions);
-    if (!is_known)
-        memset(vector, 0, dimensions * sizeof(float));
-    int status = add_ngrams(&sum, word);
+    if (!are_known)
+        memset(vectors, 0, count * dimensions * sizeof(float));
+    int status = 0;
+    for (size_t i = 0; i < count && status >= 0; i++) {
+        sum.vector = vectors + i * dimensions;
+        sum.terms = are_known;
+        status = add_ngrams(&sum, words[i]);
+        scale(sum.vector, dimensions, sum.terms ? (float)(1.0 / (double)sum.terms) : 1);
+        added += sum.terms - are_known;
+    }
     free(sum.widened);
-
-    float scale = sum.terms ? (float)(1.0 / (double)sum.terms) : 1;
-    for (size_t i = 0; i < dimensions; i++)
-        vector[i] *= scale;
-    return status;
+    if (!sum.mapped)
+        return status;
+    stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)(added * rows_size(subwords->ngrams)));
+    return file_verify(subwords->placement.file, status);
 }

@@ -16,8 +16,8 @@ struct subwords {
 /* Refuses n-grams that do not suit a table of `dimensions`. */
 int subwords_check(const struct subwords *subwords, uint64_t dimensions);
 
-/* Sets the D values of `vector` to the mean of the rows of the n-grams of `word`. For a word that
- * `is_known`, `vector` holds its own row on entry, which counts too. With no rows at all it is 0.
- * Accepts subwords without `ngrams`, and then leaves `vector` as it is. */
-int subwords_compose(const struct subwords *subwords, struct span word, bool is_known,
-                     float *vector);
+/* Sets the D values at `vectors` for each of `words` to the mean of the rows of its n-grams. If the
+ * words `are_known`, their own rows are there on entry, and count too. With no rows at all the mean
+ * is 0. The subwords must have `ngrams`. */
+int subwords_compose(const struct subwords *subwords, const struct span *words, size_t count,
+                     bool are_known, float *vectors);

@@ -146,7 +146,7 @@ int unknown_compose(const struct table *table, struct span key, double *vector)
     float *composed = allocate_uninitialised(table->dimensions, sizeof *composed);
     if (!composed)
         return -ENOMEM;
-    int status = subwords_compose(&table->parts.subwords, key, false, composed);
+    int status = subwords_compose(&table->parts.subwords, &key, 1, false, composed);
     for (size_t i = 0; status == 0 && i < table->dimensions; i++)
         vector[i] = composed[i];
     free(composed);

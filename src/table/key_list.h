@@ -2,24 +2,21 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "table/keys.h"
 
 struct key_list {
     struct buffer bytes;
-    struct buffer ends; /* of uint64_t: where each key ends in `bytes` */
+    struct buffer offsets; /* of uint64_t: 0, and where each key ends; empty without keys */
 };
 
 static inline uint64_t key_list_count(const struct key_list *list)
 {
-    return list->ends.size / sizeof(uint64_t);
+    return MAX(list->offsets.size / sizeof(uint64_t), 1) - 1;
 }
 
 /* Makes a key of what was appended to `bytes` since the last one. */
 void key_list_end_key(struct key_list *list);
 void key_list_add(struct key_list *list, struct span key);
-/* Moves the keys of `more` to the end of `list`. */
-int key_list_move(struct key_list *list, struct key_list *more);
+int key_list_append(struct key_list *list, const struct key_list *more);
 
-/* Indexes the keys, and frees the list whatever the outcome. */
-int key_list_finish(struct key_list *list, struct keys **out);
+int key_list_status(const struct key_list *list);
 void key_list_free(struct key_list *list);
