@@ -14,17 +14,6 @@ uint64_t value_integer(const struct dtype *type, const void *element)
     return (value ^ sign) - sign;
 }
 
-struct span value_span(const struct dtype *type, const void *element)
-{
-    struct span span = {element, type->size};
-    if (type->kind != DTYPE_CHARS)
-        memcpy(&span, element, sizeof span);
-    else
-        while (span.size > 0 && span.data[span.size - 1] == '\0')
-            span.size--;
-    return span;
-}
-
 static inline float float_of_bits(uint32_t bits)
 {
     float value;
@@ -87,6 +76,12 @@ VECTORISED void values_to_double(const struct dtype *type, const void *elements,
 
 VECTORISED void values_to_float(const struct dtype *type, const void *elements, size_t count,
                                 float *out)
+{
+    CAST_ALL;
+}
+
+VECTORISED void values_to_integer(const struct dtype *type, const void *elements, size_t count,
+                                  uint64_t *out)
 {
     CAST_ALL;
 }

@@ -44,12 +44,16 @@ static int columns_read_fields(const struct columns *columns, const struct field
         return -ENOMEM;
     int status = array_read(fields->array, selection, values, arena);
     struct box_copy box = {.rank = 1,
-                           .item_size = item_size,
                            .count = {selection_count(selection) / count},
                            .from_stride = {count * item_size},
                            .to_stride = {columns->array.type->size}};
-    for (size_t i = 0; status == 0 && i < count; i++)
+    for (size_t i = 0, end; status == 0 && i < count; i = end) {
+        /* Neighbours in the block that are neighbours in a record too move as one. */
+        for (end = i + 1; end < count && fields[end].offset == fields[end - 1].offset + item_size;)
+            end++;
+        box.item_size = (end - i) * item_size;
         box_copy_run(&box, values + i * item_size, out + fields[i].offset);
+    }
     cache_return(values, size);
     return status;
 }

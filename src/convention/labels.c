@@ -42,31 +42,42 @@ static inline int labels_put_string(const char *label, char *element, struct are
     return 0;
 }
 
-static int labels_convert(void *context, const void *from, size_t count, void *to,
-                          struct arena *arena)
+static int labels_put(const struct labels *labels, const uint64_t *codes, size_t count,
+                      char *element, struct arena *arena)
 {
-    struct labels *labels = context;
-    TRY(once_run(&labels->loaded, labels_load, labels));
-    const struct dtype *code_type = labels->code_type;
     size_t label_size = labels->array->type->size;
-    bool needs_flag = labels->needs_flag;
-    char *element = to;
+    bool needs_flag = labels->needs_flag, is_string = labels->array->type->kind == DTYPE_STRING;
     for (size_t i = 0; i < count; i++, element += label_size + needs_flag) {
-        uint64_t code = value_integer(code_type, (const char *)from + i * code_type->size);
-        if (code < labels->array->count) {
-            const char *label = (const char *)labels->values + code * label_size;
-            if (labels->array->type->kind == DTYPE_STRING)
+        if (codes[i] < labels->array->count) {
+            const char *label = (const char *)labels->values + codes[i] * label_size;
+            if (is_string)
                 TRY(labels_put_string(label, element, arena));
             else
                 memcpy(element, label, label_size);
             if (needs_flag)
                 element[label_size] = 1;
-        } else if (code == UINT64_MAX && code_type->kind == DTYPE_INT) {
+        } else if (codes[i] == UINT64_MAX && labels->code_type->kind == DTYPE_INT) {
             memset(element, 0, label_size + needs_flag);
         } else {
             return fail_broken("the code %" PRId64 " is outside the %" PRIu64 " categories",
-                               (int64_t)code, labels->array->count);
+                               (int64_t)codes[i], labels->array->count);
         }
+    }
+    return 0;
+}
+
+static int labels_convert(void *context, const void *from, size_t count, void *to,
+                          struct arena *arena)
+{
+    struct labels *labels = context;
+    TRY(once_run(&labels->loaded, labels_load, labels));
+    size_t size = labels->array->type->size + labels->needs_flag;
+    uint64_t codes[256];
+    for (size_t done = 0; done < count; done += COUNT_OF(codes)) {
+        size_t taken = MIN(count - done, COUNT_OF(codes));
+        values_to_integer(labels->code_type, (const char *)from + done * labels->code_type->size,
+                          taken, codes);
+        TRY(labels_put(labels, codes, taken, (char *)to + done * size, arena));
     }
     return 0;
 }

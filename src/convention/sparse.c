@@ -6,12 +6,14 @@
 #include "array/cache.h"
 #include "array/value.h"
 #include "base/threads.h"
-#include "base/work.h"
+#include "base/vector.h"
 #include "convention/decoders.h"
 
 enum {
     BATCH_ENTRIES = 32768,
-    MOST_BATCH_LINES = 2048
+    MOST_BATCH_LINES = 2048,
+    SIEVED_AT_ONCE = 256,
+    WIDEST_GAP = 4096 /* so many unwanted values cost less to read than another read does */
 };
 
 #define BATCH_OUTPUT_BYTES (512 * KIB)
@@ -33,16 +35,6 @@ struct expansion {
     char *out;
 };
 
-static inline uint64_t sparse_integer(const struct dtype *type, const char *items, size_t index)
-{
-    if (type->size == sizeof(int32_t) && type->kind == DTYPE_INT) {
-        int32_t value;
-        memcpy(&value, items + index * sizeof value, sizeof value);
-        return (uint64_t)value;
-    }
-    return value_integer(type, items + index * type->size);
-}
-
 #define ADD_AS(number_type, sum, term)                                                             \
     do {                                                                                           \
         number_type a;                                                                             \
@@ -63,9 +55,12 @@ static inline void sparse_add_real(const struct dtype *type, char *sum, const ch
         *sum = (char)(*sum || *term);
     } else if (type->size == sizeof(uint32_t)) {
         ADD_AS(uint32_t, sum, term);
+    } else if (type->size == sizeof(uint64_t)) {
+        ADD_AS(uint64_t, sum, term);
+    } else if (type->size == sizeof(uint16_t)) {
+        ADD_AS(uint16_t, sum, term);
     } else {
-        uint64_t total = value_integer(type, sum) + value_integer(type, term);
-        memcpy(sum, &total, type->size);
+        ADD_AS(uint8_t, sum, term);
     }
 }
 
@@ -77,30 +72,81 @@ static bool sparse_can_add(const struct dtype *type)
            (type->kind == DTYPE_FLOAT && (type->size == 4 || type->size == 8));
 }
 
-static int sparse_add_entries(const struct expansion *expansion, const char *indices,
-                              const char *values, size_t count, char *line)
+/* An entry of a batch that the read wants. */
+struct hit {
+    uint64_t place; /* among the selected elements of its line */
+    size_t entry;
+};
+
+/* True if an index is within `reach` of `start`, or is `length` or more. */
+VECTORISED static bool sparse_needs_look(const uint64_t *indices, size_t count, uint64_t start,
+                                         uint64_t reach, uint64_t length)
 {
-    const struct sparse *sparse = expansion->sparse;
-    const struct dtype *type = sparse->values->type;
-    const struct dtype *part = type->kind == DTYPE_COMPLEX ? type->base : type;
-    const struct dtype *index_type = sparse->indices->type;
-    uint64_t length = sparse->shape[!sparse->compressed_axis];
+    uint64_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found |= (uint64_t)(indices[i] - start <= reach) | (uint64_t)(indices[i] >= length);
+    return found;
+}
+
+/* Checks `count` stored indices, and returns how many of them are hits. */
+static int sparse_find_hits(const struct expansion *expansion, const char *stored, size_t count,
+                            struct hit *hits)
+{
+    const struct dtype *type = expansion->sparse->indices->type;
+    uint64_t length = expansion->sparse->shape[!expansion->sparse->compressed_axis];
     struct range within = expansion->within;
     uint64_t reach = (within.count - 1) * within.step;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t index = sparse_integer(index_type, indices, i);
-        if (index >= length)
-            return fail_broken("the sparse index %" PRId64 " is outside an axis of %" PRIu64,
-                               (int64_t)index, length);
-        index -= within.start;
-        if (index > reach || (within.step > 1 && index % within.step))
+    int found = 0;
+    for (size_t first = 0; first < count; first += SIEVED_AT_ONCE) {
+        uint64_t indices[SIEVED_AT_ONCE];
+        size_t taken = MIN(count - first, SIEVED_AT_ONCE);
+        values_to_integer(type, stored + first * type->size, taken, indices);
+        if (!sparse_needs_look(indices, taken, within.start, reach, length))
             continue;
-        char *sum =
-            line + (within.step > 1 ? index / within.step : index) * expansion->within_stride;
-        for (size_t offset = 0; offset < type->size; offset += part->size)
-            sparse_add_real(part, sum + offset, values + i * type->size + offset);
+        for (size_t i = 0; i < taken; i++) {
+            if (indices[i] >= length)
+                return fail_broken("the sparse index %" PRId64 " is outside an axis of %" PRIu64,
+                                   (int64_t)indices[i], length);
+            uint64_t place = indices[i] - within.start;
+            hits[found] = (struct hit){within.step > 1 ? place / within.step : place, first + i};
+            found += place <= reach && (within.step == 1 || place % within.step == 0);
+        }
+    }
+    return found;
+}
+
+/* Reads the values of the hits, and of no long run between them, to their places in `values`. */
+static int sparse_read_values(struct array *stored, uint64_t start, const struct hit *hits,
+                              size_t count, char *values)
+{
+    for (size_t i = 0, end; i < count; i = end) {
+        for (end = i + 1; end < count && hits[end].entry - hits[end - 1].entry <= WIDEST_GAP;)
+            end++;
+        size_t first = hits[i].entry;
+        TRY(array_read_run(stored, start + first, hits[end - 1].entry + 1 - first,
+                           values + first * stored->type->size, NULL));
     }
     return 0;
+}
+
+/* `start` is the batch's first entry, and `bounds` are those of the lines from `out` on. */
+static void sparse_add_hits(const struct expansion *expansion, const uint64_t *bounds,
+                            uint64_t start, const struct hit *hits, size_t count,
+                            const char *values, char *out)
+{
+    /* Copies, since the compiler must assume that writing a sum changes anything else. */
+    const struct dtype *type = expansion->sparse->values->type;
+    const struct dtype *base = type->kind == DTYPE_COMPLEX ? type->base : type;
+    const struct dtype part = {.kind = base->kind, .size = base->size};
+    size_t size = type->size, line_stride = expansion->line_stride,
+           stride = expansion->within_stride;
+    for (size_t i = 0; i < count; i++) {
+        for (; bounds[1] <= start + hits[i].entry; bounds++)
+            out += line_stride;
+        for (size_t at = 0; at < size; at += part.size)
+            sparse_add_real(&part, out + hits[i].place * stride + at,
+                            values + hits[i].entry * size + at);
+    }
 }
 
 /* Reads the bounds of `count` lines, which is one more number than that. */
@@ -127,29 +173,20 @@ static int sparse_read_bounds(const struct sparse *sparse, uint64_t first, size_
 
 /* Adds the entries of `count` adjacent lines to the output lines from `out` on. */
 static int sparse_expand_lines(const struct expansion *expansion, uint64_t first, size_t count,
-                               char *out, char *scratch)
+                               char *out, void *scratch)
 {
     const struct sparse *sparse = expansion->sparse;
     uint64_t bounds[MOST_BATCH_LINES + 1];
     TRY(sparse_read_bounds(sparse, first, count, bounds));
-    size_t index_size = sparse->indices->type->size;
-    char *indices = scratch;
-    char *values = scratch + BATCH_ENTRIES * index_size;
-    size_t line = 0;
+    struct hit *hits = scratch;
+    char *stored = (char *)(hits + BATCH_ENTRIES); /* the indices, and then the values */
     for (uint64_t start = bounds[0]; start < bounds[count]; start += BATCH_ENTRIES) {
-        uint64_t end = MIN(start + BATCH_ENTRIES, bounds[count]);
-        TRY(work_check());
-        TRY(array_read_run(sparse->indices, start, end - start, indices, NULL));
-        TRY(array_read_run(sparse->values, start, end - start, values, NULL));
-        for (uint64_t entry = start; entry < end;) {
-            while (bounds[line + 1] <= entry)
-                line++;
-            size_t run = MIN(bounds[line + 1], end) - entry;
-            TRY(sparse_add_entries(expansion, indices + (entry - start) * index_size,
-                                   values + (entry - start) * sparse->values->type->size, run,
-                                   out + line * expansion->line_stride));
-            entry += run;
-        }
+        size_t taken = MIN(BATCH_ENTRIES, bounds[count] - start);
+        TRY(array_read_run(sparse->indices, start, taken, stored, NULL));
+        int found = sparse_find_hits(expansion, stored, taken, hits);
+        TRY(found);
+        TRY(sparse_read_values(sparse->values, start, hits, (size_t)found, stored));
+        sparse_add_hits(expansion, bounds, start, hits, (size_t)found, stored, out);
     }
     return 0;
 }
@@ -165,8 +202,9 @@ static int sparse_expand_batch(void *context, size_t batch)
         memset(expansion->out + first * expansion->line_stride, 0,
                (end - first) * expansion->line_stride);
 
-    size_t size = BATCH_ENTRIES * (sparse->indices->type->size + sparse->values->type->size);
-    char *scratch = cache_borrow(size);
+    size_t size = BATCH_ENTRIES * (sizeof(struct hit) +
+                                   MAX(sparse->indices->type->size, sparse->values->type->size));
+    void *scratch = cache_borrow(size);
     if (!scratch)
         return -ENOMEM;
     int status = 0;

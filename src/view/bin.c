@@ -12,10 +12,32 @@ static struct span span_at(const struct encoder *encoder, const void *values, si
     return value_span(dtype_unmasked(type), (const char *)values + index * type->size);
 }
 
+/* Copies each with its padding, which the next overwrites, so that no branch depends on a length.
+ */
+static void append_plain_lines(struct buffer *out, const struct dtype *type, const char *values,
+                               size_t count)
+{
+    const struct dtype chars = {.kind = DTYPE_CHARS, .size = type->size};
+    char *end = buffer_reserve(out, count * (chars.size + 1));
+    if (!end)
+        return;
+    for (; count > 0; count--, values += chars.size) {
+        memcpy(end, values, chars.size);
+        end += value_span(&chars, values).size;
+        *end++ = '\n';
+    }
+    out->size = (size_t)(end - out->data);
+}
+
 static int encode_lines(const struct encoder *encoder, const void *values, uint64_t first,
                         size_t count, struct buffer *out)
 {
     (void)first;
+    const struct dtype *type = encoder->array->type;
+    if (type->kind == DTYPE_CHARS && !escape_is_needed((struct span){values, count * type->size})) {
+        append_plain_lines(out, type, values, count);
+        return buffer_status(out);
+    }
     for (size_t i = 0; i < count; i++) {
         escape_append(out, span_at(encoder, values, i));
         buffer_append_byte(out, '\n');

@@ -9,7 +9,8 @@ enum {
 };
 
 /* Right-aligns the cell that began at `start`, and adds the separator. */
-static void end_cell(struct buffer *out, const struct cell_style *style, size_t start, size_t width)
+static inline void end_cell(struct buffer *out, const struct cell_style *style, size_t start,
+                            size_t width)
 {
     size_t size = out->size - start;
     if (style->is_aligned && size < width && buffer_reserve(out, width - size)) {
@@ -20,8 +21,8 @@ static void end_cell(struct buffer *out, const struct cell_style *style, size_t 
     buffer_append_byte(out, (char)style->dialect);
 }
 
-static void append_text(struct buffer *out, const struct cell_style *style, struct span text,
-                        size_t width)
+static inline void append_text(struct buffer *out, const struct cell_style *style, struct span text,
+                               size_t width)
 {
     size_t start = out->size;
     if (style->dialect == DIALECT_CSV)
@@ -82,7 +83,7 @@ static void append_element(struct buffer *out, const struct cell_style *style,
     switch (printer->type->kind) {
     case DTYPE_CHARS:
     case DTYPE_STRING:
-        append_text(out, style, printer_span(printer, element), printer->width);
+        append_text(out, style, value_span(printer->type, element), printer->width);
         break;
     case DTYPE_ENUM:
         append_label(out, style, printer, element);
@@ -99,11 +100,17 @@ static void append_element(struct buffer *out, const struct cell_style *style,
             cells_append(out, style, &printer->children[i], element + printer->children[i].offset,
                          1);
         break;
-    default: /* COMPLEX, ARRAY and OPTIONAL */
-        if (printer->type->kind == DTYPE_OPTIONAL && !printer_is_present(printer, element))
+    case DTYPE_OPTIONAL:
+        if (!printer_is_present(printer, element))
             append_missing(out, style, printer);
+        else if (dtype_is_text(printer->type->base))
+            append_text(out, style, value_span(printer->type->base, element),
+                        printer->children->width);
         else
-            cells_append(out, style, printer->children, element, printer->repeat);
+            cells_append(out, style, printer->children, element, 1);
+        break;
+    default: /* COMPLEX and ARRAY */
+        cells_append(out, style, printer->children, element, printer->repeat);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "array/scan.h"
 #include "array/value.h"
 #include "base/clock.h"
+#include "base/vector.h"
 #include "base/work.h"
 
 enum {
@@ -133,8 +134,8 @@ int contrast_find(struct array *array, struct contrast *out)
     return status;
 }
 
-void contrast_apply(struct contrast contrast, const struct dtype *type, const char *elements,
-                    size_t count, uint8_t *levels)
+VECTORISED void contrast_apply(struct contrast contrast, const struct dtype *type,
+                               const char *elements, size_t count, uint8_t *levels)
 {
     /* Halved, since the whole range may be more than a double holds. */
     double black = contrast.black / 2, range = contrast.white / 2 - black;
@@ -144,7 +145,12 @@ void contrast_apply(struct contrast contrast, const struct dtype *type, const ch
         values_to_double(type, elements + done * type->size, taken, values);
         for (size_t i = 0; i < taken; i++) {
             double share = (values[i] / 2 - black) / range;
-            levels[done + i] = (uint8_t)(share > 0 ? MIN(share, 1) * UINT8_MAX + 0.5 : 0);
+            double level = share * UINT8_MAX + 0.5;
+            values[i] = level > 0 ? level : 0;
         }
+        for (size_t i = 0; i < taken; i++)
+            values[i] = MIN(values[i], UINT8_MAX);
+        for (size_t i = 0; i < taken; i++)
+            levels[done + i] = (uint8_t)values[i];
     }
 }

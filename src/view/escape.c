@@ -3,6 +3,7 @@
 
 #include <unistr.h>
 
+#include "base/vector.h"
 #include "view/plain.h"
 
 static const char letter_of_byte[256] = {['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\\'] = '\\'};
@@ -31,6 +32,16 @@ void escape_append(struct buffer *out, struct span text)
 {
     if (!plain_append(out, text, (struct special_bytes){'\r' + 1, '\\', '\\', false}))
         append_escaped(out, text, false);
+}
+
+VECTORISED bool escape_is_needed(struct span bytes)
+{
+    unsigned char found = 0;
+    for (size_t i = 0; i < bytes.size; i++) {
+        char byte = bytes.data[i];
+        found |= (byte == '\n') | (byte == '\r') | (byte == '\t') | (byte == '\\');
+    }
+    return found;
 }
 
 size_t escape_undo(char *text, size_t size)
@@ -112,18 +123,12 @@ void escape_append_hex(struct buffer *out, struct span bytes)
     out->size += 2 * bytes.size;
 }
 
-uint32_t escape_take_character(struct span *text)
+int escape_decode_wide(struct span text, uint32_t *character)
 {
-    const uint8_t *bytes = (const uint8_t *)text->data;
-    ucs4_t character = bytes[0];
-    int size = character < 0x80 ? 1 : u8_mbtoucr(&character, bytes, text->size);
-    if (size < 1) {
-        character = 0xdc00 + bytes[0];
-        size = 1;
-    }
-    text->data += size;
-    text->size -= (size_t)size;
-    return character;
+    int size = u8_mbtoucr(character, (const uint8_t *)text.data, text.size);
+    if (size < 1)
+        *character = 0xdc00 + (unsigned char)text.data[0];
+    return MAX(size, 1);
 }
 
 static void append_json_ascii(struct buffer *out, char byte)

@@ -6,6 +6,9 @@
 /* With \n, \r, \t and \\ for those four bytes. */
 void escape_append(struct buffer *out, struct span text);
 
+/* True if escape_append would change any of these bytes. Quick for many. */
+bool escape_is_needed(struct span bytes);
+
 /* Undoes those four in place and returns the new size. Any other backslash stands for itself. */
 size_t escape_undo(char *text, size_t size);
 
@@ -29,6 +32,15 @@ int escape_json_to_ascii(struct buffer *out, size_t start);
 /* A Python literal in printable ASCII, which every version of the .npy header can hold. */
 void escape_append_python(struct buffer *out, struct span text);
 
+/* For escape_take_character, beyond ASCII. Returns the size. */
+int escape_decode_wide(struct span text, uint32_t *character);
+
 /* Decodes the first character of `text`, which is not empty, and removes it. A byte that is not
  * UTF-8 becomes U+DC80 to U+DCFF, as in Python's surrogateescape, so nothing is lost. */
-uint32_t escape_take_character(struct span *text);
+static inline uint32_t escape_take_character(struct span *text)
+{
+    uint32_t character = (unsigned char)text->data[0];
+    size_t size = character < 0x80 ? 1 : (size_t)escape_decode_wide(*text, &character);
+    *text = (struct span){text->data + size, text->size - size};
+    return character;
+}

@@ -1,6 +1,7 @@
 /* json.c: the .json view, and JSON lines. */
 #include "view/json_value.h"
 #include "view/openers.h"
+#include "view/records.h"
 
 enum {
     /* A shape such as (3, 0) has no elements to stream, so its brackets are held in memory. */
@@ -33,6 +34,29 @@ static int measure_numbers(const struct encoder *encoder, const void *values, ui
     return 0;
 }
 
+static bool holds_last(const struct encoder *encoder, uint64_t first, size_t count)
+{
+    return count && first + count == encoder->array->count;
+}
+
+/* For one axis, where only commas stand between them. */
+static int encode_records(const struct encoder *encoder, const void *values, uint64_t first,
+                          size_t count, struct buffer *out)
+{
+    records_append(out, NULL, printer_of(encoder), values, count);
+    TRY(buffer_status(out));
+    out->size -= holds_last(encoder, first, count);
+    return 0;
+}
+
+static int measure_records(const struct encoder *encoder, const void *values, uint64_t first,
+                           size_t count, uint64_t *size)
+{
+    TRY(records_measure(NULL, printer_of(encoder), values, count, size));
+    *size -= holds_last(encoder, first, count);
+    return 0;
+}
+
 static int encode_lines(const struct encoder *encoder, const void *values, uint64_t first,
                         size_t count, struct buffer *out)
 {
@@ -53,6 +77,8 @@ static void destroy(struct encoder *encoder)
 static const struct encoder_ops nested_ops = {.encode = encode_nested, .destroy = destroy};
 static const struct encoder_ops number_ops = {
     .encode = encode_nested, .measure = measure_numbers, .destroy = destroy};
+static const struct encoder_ops record_ops = {
+    .encode = encode_records, .measure = measure_records, .destroy = destroy};
 static const struct encoder_ops line_ops = {.encode = encode_lines, .destroy = destroy};
 
 static void append_empty_lists(struct buffer *out, const uint64_t *shape)
@@ -96,6 +122,8 @@ int json_open(struct array *array, struct text_style style, struct encoder **out
     (void)style;
     struct encoder *encoder;
     TRY(open_with(dtype_is_real(array->type) ? &number_ops : &nested_ops, array, &encoder));
+    if (encoder->array->rank == 1 && records_can_batch(printer_of(encoder)))
+        encoder->ops = &record_ops;
     int status = 0;
     if (encoder->array->count == 0) {
         status = append_empty_array(&encoder->header, encoder->array->shape);

@@ -62,7 +62,7 @@ void json_append_run(struct buffer *out, const struct printer *printer, const ch
 uint64_t json_measure_run(const struct printer *printer, const char *elements, int rank,
                           const uint64_t *shape, uint64_t first, size_t count)
 {
-    uint64_t size = numeral_measure(printer->numeral, elements, count, true);
+    uint64_t size = numeral_measure(printer->numeral, elements, printer->type->size, count, true);
     uint64_t end = first + count, period = 1;
     for (int axis = rank - 1; axis > 0; axis--) {
         period *= shape[axis];
@@ -124,10 +124,10 @@ void json_append_value(struct buffer *out, const struct printer *printer, const 
         break;
     case DTYPE_CHARS:
     case DTYPE_STRING:
-        escape_append_json(out, printer_span(printer, element));
+        escape_append_json(out, value_span(printer->type, element));
         break;
     case DTYPE_SEQUENCE: {
-        struct span items = printer_span(printer, element);
+        struct span items = value_span(printer->type, element);
         uint64_t count = items.size / type->base->size;
         append_list(out, printer->children, items.data, 1, &count, count);
         break;

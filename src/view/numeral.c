@@ -3,11 +3,9 @@
 
 #include <float.h>
 
-#include "base/number.h"
-#include "view/float_batch.h"
-
 enum {
-    WIDEST = 48 /* no numeral's width is more */
+    WIDEST = 48,    /* no numeral's width is more */
+    LEAST_BATCH = 8 /* fewer elements are printed sooner one by one */
 };
 
 #define DEFINE_PRINTER(name, type, printer)                                                        \
@@ -18,14 +16,27 @@ enum {
         return printer(out, value);                                                                \
     }
 
-DEFINE_PRINTER(print_int8, int8_t, number_print_signed)
-DEFINE_PRINTER(print_int16, int16_t, number_print_signed)
-DEFINE_PRINTER(print_int32, int32_t, number_print_signed)
-DEFINE_PRINTER(print_int64, int64_t, number_print_signed)
-DEFINE_PRINTER(print_uint8, uint8_t, number_print_unsigned)
-DEFINE_PRINTER(print_uint16, uint16_t, number_print_unsigned)
-DEFINE_PRINTER(print_uint32, uint32_t, number_print_unsigned)
-DEFINE_PRINTER(print_uint64, uint64_t, number_print_unsigned)
+/* One that does not fit is gathered as a value that no batch covers. */
+#define DEFINE_INTEGER(name, printer)                                                              \
+    DEFINE_PRINTER(print_##name, name##_t, printer)                                                \
+    static void gather_##name(const char *elements, size_t stride, size_t count, int32_t *out)     \
+    {                                                                                              \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            name##_t value;                                                                        \
+            memcpy(&value, elements + i * stride, sizeof value);                                   \
+            if (__builtin_add_overflow(value, 0, &out[i]))                                         \
+                out[i] = INT32_MAX;                                                                \
+        }                                                                                          \
+    }
+
+DEFINE_INTEGER(int8, number_print_signed)
+DEFINE_INTEGER(int16, number_print_signed)
+DEFINE_INTEGER(int32, number_print_signed)
+DEFINE_INTEGER(int64, number_print_signed)
+DEFINE_INTEGER(uint8, number_print_unsigned)
+DEFINE_INTEGER(uint16, number_print_unsigned)
+DEFINE_INTEGER(uint32, number_print_unsigned)
+DEFINE_INTEGER(uint64, number_print_unsigned)
 DEFINE_PRINTER(print_half, uint16_t, number_print_half)
 DEFINE_PRINTER(print_bfloat, uint16_t, number_print_bfloat)
 DEFINE_PRINTER(print_float, float, number_print_float)
@@ -56,20 +67,20 @@ static const struct {
     enum dtype_kind kind;
     struct numeral numeral;
 } numerals[] = {
-    {DTYPE_FLOAT, {4, 19, print_float, measure_float}},   /* -1000000000000000.0 */
-    {DTYPE_FLOAT, {8, 24, print_double, measure_double}}, /* -2.2250738585072014e-308 */
-    {DTYPE_FLOAT, {2, 11, print_half, NULL}},             /* -0.00010014 */
-    {DTYPE_FLOAT, {sizeof(long double), LDBL_DECIMAL_DIG + 8, print_long_double, NULL}},
-    {DTYPE_BFLOAT, {2, 19, print_bfloat, NULL}},
-    {DTYPE_INT, {1, 4, print_int8, NULL}},
-    {DTYPE_INT, {2, 6, print_int16, NULL}},
-    {DTYPE_INT, {4, 11, print_int32, NULL}},
-    {DTYPE_INT, {8, 20, print_int64, NULL}},
-    {DTYPE_UINT, {1, 3, print_uint8, NULL}},
-    {DTYPE_UINT, {2, 5, print_uint16, NULL}},
-    {DTYPE_UINT, {4, 10, print_uint32, NULL}},
-    {DTYPE_UINT, {8, 20, print_uint64, NULL}},
-    {DTYPE_BOOL, {1, 1, print_bool, NULL}},
+    {DTYPE_FLOAT, {4, 19, print_float, measure_float, gather_int32}}, /* -1000000000000000.0 */
+    {DTYPE_FLOAT, {8, 24, print_double, measure_double, NULL}},       /* -2.2250738585072014e-308 */
+    {DTYPE_FLOAT, {2, 11, print_half, NULL, NULL}},                   /* -0.00010014 */
+    {DTYPE_FLOAT, {sizeof(long double), LDBL_DECIMAL_DIG + 8, print_long_double, NULL, NULL}},
+    {DTYPE_BFLOAT, {2, 19, print_bfloat, NULL, NULL}},
+    {DTYPE_INT, {1, 4, print_int8, NULL, gather_int8}},
+    {DTYPE_INT, {2, 6, print_int16, NULL, gather_int16}},
+    {DTYPE_INT, {4, 11, print_int32, NULL, gather_int32}},
+    {DTYPE_INT, {8, 20, print_int64, NULL, gather_int64}},
+    {DTYPE_UINT, {1, 3, print_uint8, NULL, gather_uint8}},
+    {DTYPE_UINT, {2, 5, print_uint16, NULL, gather_uint16}},
+    {DTYPE_UINT, {4, 10, print_uint32, NULL, gather_uint32}},
+    {DTYPE_UINT, {8, 20, print_uint64, NULL, gather_uint64}},
+    {DTYPE_BOOL, {1, 1, print_bool, NULL, NULL}},
 };
 
 const struct numeral *numeral_of(const struct dtype *type)
@@ -86,8 +97,8 @@ static char *print_json(char *out, const struct numeral *numeral, const char *el
     return end[-1] <= '9' ? end : mempcpy(out, "null", 4); /* only nan and inf end in a letter */
 }
 
-static inline char *print_one(char *out, const struct numeral *numeral, const char *element,
-                              const struct numeral_run *run)
+char *numeral_print(char *out, const struct numeral *numeral, const char *element,
+                    const struct numeral_run *run)
 {
     if (!run->width)
         return run->is_json ? print_json(out, numeral, element) : numeral->print(out, element);
@@ -99,22 +110,27 @@ static inline char *print_one(char *out, const struct numeral *numeral, const ch
     return out + run->width;
 }
 
-static inline char *copy_one(char *out, const struct float_batch *batch, size_t index, size_t width)
+static bool fill_batch(struct digit_batch *batch, const struct numeral *numeral,
+                       const char *elements, size_t stride, size_t count, bool sizes_only)
 {
-    size_t size = (size_t)batch->sizes[index];
-    if (width) {
-        memset(out, ' ', FLOAT_BATCH_ROOM);
-        out += width - size;
-    }
-    memcpy(out, batch->texts[index], FLOAT_BATCH_ROOM);
-    return out + size;
+    if (!numeral->gather || count < LEAST_BATCH)
+        return false;
+    int32_t values[DIGIT_BATCH];
+    if (count < DIGIT_BATCH)
+        memset(values, 0, sizeof values);
+    if (numeral->gather == gather_int32 && stride == sizeof *values)
+        memcpy(values, elements, count * stride);
+    else
+        numeral->gather(elements, stride, count, values);
+    return numeral->print == print_float ? digit_batch_of_floats(batch, values, sizes_only)
+                                         : digit_batch_of_integers(batch, values, sizes_only);
 }
 
-static bool fill_batch(struct float_batch *batch, const struct numeral *numeral,
-                       const char *elements, size_t count, bool sizes_only)
+void numeral_fill(struct digit_batch *batch, const struct numeral *numeral, const char *elements,
+                  size_t stride, size_t count)
 {
-    return count == FLOAT_BATCH && numeral->print == print_float &&
-           float_batch_fill(batch, elements, sizes_only);
+    if (!fill_batch(batch, numeral, elements, stride, count, false))
+        memset(batch->sizes, 0, sizeof batch->sizes);
 }
 
 void numeral_append(struct buffer *out, const struct numeral *numeral, const void *elements,
@@ -126,15 +142,15 @@ void numeral_append(struct buffer *out, const struct numeral *numeral, const voi
     const char *element = elements;
     uint64_t left_in_line = layout.per_line ? layout.per_line - layout.column : UINT64_MAX;
     for (size_t taken; count > 0; count -= taken) {
-        taken = MIN(count, FLOAT_BATCH);
+        taken = MIN(count, DIGIT_BATCH);
         char *end = buffer_reserve(out, taken * (number.width + strlen("],[")) + NUMBER_ROOM);
         if (!end)
             return;
-        struct float_batch batch;
-        bool has_batch = fill_batch(&batch, &number, element, taken, false);
+        struct digit_batch batch;
+        bool has_batch = fill_batch(&batch, &number, element, number.size, taken, false);
         for (size_t i = 0; i < taken; i++, element += number.size) {
-            end = has_batch && batch.sizes[i] ? copy_one(end, &batch, i, layout.width)
-                                              : print_one(end, &number, element, &layout);
+            end = has_batch && batch.sizes[i] ? numeral_copy(end, &batch, i, layout.width)
+                                              : numeral_print(end, &number, element, &layout);
             *end++ = layout.separator;
             if (--left_in_line == 0) {
                 if (layout.is_json)
@@ -159,16 +175,16 @@ static size_t measure_one(const struct numeral *numeral, const char *element, bo
     return (size_t)(end - text);
 }
 
-uint64_t numeral_measure(const struct numeral *numeral, const void *elements, size_t count,
-                         bool is_json)
+uint64_t numeral_measure(const struct numeral *numeral, const void *elements, size_t stride,
+                         size_t count, bool is_json)
 {
     const char *element = elements;
     uint64_t total = count;
     for (size_t taken; count > 0; count -= taken) {
-        taken = MIN(count, FLOAT_BATCH);
-        struct float_batch batch;
-        bool has_batch = fill_batch(&batch, numeral, element, taken, true);
-        for (size_t i = 0; i < taken; i++, element += numeral->size)
+        taken = MIN(count, DIGIT_BATCH);
+        struct digit_batch batch;
+        bool has_batch = fill_batch(&batch, numeral, element, stride, taken, true);
+        for (size_t i = 0; i < taken; i++, element += stride)
             total += has_batch && batch.sizes[i] ? (size_t)batch.sizes[i]
                                                  : measure_one(numeral, element, is_json);
     }

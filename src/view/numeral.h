@@ -3,6 +3,8 @@
 
 #include "array/dtype.h"
 #include "base/buffer.h"
+#include "base/number.h"
+#include "view/digit_batch.h"
 
 /* How one type of number is written. */
 struct numeral {
@@ -12,6 +14,8 @@ struct numeral {
     char *(*print)(char *out, const void *element);
     /* Optional, where it is quicker than printing. */
     size_t (*measure)(const void *element);
+    /* Optional: loads elements that are `stride` bytes apart, for a digit batch. */
+    void (*gather)(const char *elements, size_t stride, size_t count, int32_t *out);
 };
 
 /* Of an INT, UINT, FLOAT, BFLOAT or BOOL; NULL for any other type. */
@@ -30,6 +34,29 @@ struct numeral_run {
 void numeral_append(struct buffer *out, const struct numeral *numeral, const void *elements,
                     size_t count, const struct numeral_run *run);
 
-/* What numeral_append would add with no `width`. */
-uint64_t numeral_measure(const struct numeral *numeral, const void *elements, size_t count,
-                         bool is_json);
+/* What numeral_append would add with no `width`, for elements that are `stride` bytes apart. */
+uint64_t numeral_measure(const struct numeral *numeral, const void *elements, size_t stride,
+                         size_t count, bool is_json);
+
+/* For numbers that stand among other text, as a record's do. */
+
+/* Spells what it quickly can of at most DIGIT_BATCH elements. */
+void numeral_fill(struct digit_batch *batch, const struct numeral *numeral, const char *elements,
+                  size_t stride, size_t count);
+
+/* Writes one element as `run` would, with nothing after it and within NUMBER_ROOM. */
+char *numeral_print(char *out, const struct numeral *numeral, const char *element,
+                    const struct numeral_run *run);
+
+/* The same for an element whose size in `batch` is not 0. */
+static inline char *numeral_copy(char *out, const struct digit_batch *batch, size_t index,
+                                 size_t width)
+{
+    size_t size = (size_t)batch->sizes[index];
+    if (width) {
+        memset(out, ' ', (size_t)2 * DIGIT_BATCH_ROOM);
+        out += width - size;
+    }
+    memcpy(out, batch->texts[index], DIGIT_BATCH_ROOM);
+    return out + size;
+}

@@ -1,7 +1,12 @@
-/* png.c: the .png view: a picture, drawn whole in memory. */
-#include <png.h>
+/* png.c: the .png view: a picture, drawn whole in memory.
+ *
+ * It is three chunks around one zlib stream, which libdeflate makes several times as fast as
+ * libpng does. */
+#include <endian.h>
+#include <libdeflate.h>
 
 #include "array/scan.h"
+#include "base/vector.h"
 #include "base/work.h"
 #include "view/contrast.h"
 #include "view/flat.h"
@@ -9,6 +14,7 @@
 
 enum {
     MAX_VALUES = 1 << 27,
+    FILTER_UP = 2,
     MAX_SIDE = 1000000 /* libpng reads no larger picture unless it is told to */
 };
 
@@ -39,41 +45,81 @@ static int paint(struct array *array, uint8_t *levels)
     return status;
 }
 
-/* libpng writes to a stream, so that a cancelled reader can stop it. */
-static ssize_t write_to_buffer(void *context, const char *data, size_t size)
+/* Each row is a byte that names its filter, and its differences from the row above. */
+VECTORISED static void filter_rows(const uint8_t *levels, size_t height, size_t row_size,
+                                   uint8_t *restrict out)
 {
-    struct buffer *out = context;
-    buffer_append(out, data, size);
-    return out->failed || work_check() < 0 ? 0 : (ssize_t)size;
+    *out++ = FILTER_UP;
+    out = mempcpy(out, levels, row_size);
+    for (size_t row = 1; row < height; row++, levels += row_size, out += row_size) {
+        *out++ = FILTER_UP;
+        for (size_t i = 0; i < row_size; i++)
+            out[i] = (uint8_t)(levels[row_size + i] - levels[i]);
+    }
 }
 
-static int compress_picture(const struct array *array, const uint8_t *levels, struct buffer *out)
+static void append_word(struct buffer *out, uint64_t value)
 {
-    static const png_uint_32 formats[] = {
-        [1] = PNG_FORMAT_GRAY, [3] = PNG_FORMAT_RGB, [4] = PNG_FORMAT_RGBA};
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .height = (png_uint_32)array->shape[0],
-                       .width = (png_uint_32)array->shape[1],
-                       .format = formats[array->rank == 3 ? array->shape[2] : 1],
-                       .flags = PNG_IMAGE_FLAG_FAST};
-    FILE *stream = fopencookie(out, "w", (cookie_io_functions_t){.write = write_to_buffer});
-    if (!stream)
-        return fail_errno("cannot write the picture");
-    bool written = png_image_write_to_stdio(&image, stream, 0, levels, 0, NULL);
-    bool closed = fclose(stream) == 0;
+    buffer_append(out, &(uint32_t){htobe32((uint32_t)value)}, sizeof(uint32_t));
+}
+
+static void append_chunk(struct buffer *out, const char *type, const void *data, size_t size)
+{
+    append_word(out, size);
+    buffer_append_text(out, type);
+    buffer_append(out, data, size);
+    append_word(out, libdeflate_crc32(libdeflate_crc32(0, type, strlen(type)), data, size));
+}
+
+static void append_picture(struct buffer *out, const struct array *array, const void *stream,
+                           size_t size)
+{
+    static const uint8_t colour_of_channels[] = {[1] = 0, [3] = 2, [4] = 6};
+    const struct __attribute__((packed)) {
+        uint32_t width, height;
+        uint8_t depth, colour, methods[3];
+    } header = {htobe32((uint32_t)array->shape[1]),
+                htobe32((uint32_t)array->shape[0]),
+                8,
+                colour_of_channels[array->rank == 3 ? array->shape[2] : 1],
+                {0}};
+    buffer_append_text(out, "\x89PNG\r\n\x1a\n");
+    append_chunk(out, "IHDR", &header, sizeof header);
+    append_chunk(out, "IDAT", stream, size);
+    append_chunk(out, "IEND", "", 0);
+}
+
+/* `levels` has `room` bytes, and takes the compressed stream once the rows have been filtered. */
+static int compress_picture(const struct array *array, uint8_t *levels, size_t room,
+                            struct buffer *out)
+{
+    size_t height = array->shape[0], size = array->count + height;
     TRY(work_check());
-    /* The picture is within libpng's limits, so it can only lack memory. */
-    return written && closed ? 0 : fail(ENOMEM, "cannot write the picture: %s", image.message);
+    uint8_t *rows = allocate_uninitialised(size, 1);
+    struct libdeflate_compressor *compressor = rows ? libdeflate_alloc_compressor(1) : NULL;
+    size_t stream_size = 0;
+    if (compressor) {
+        filter_rows(levels, height, array->count / height, rows);
+        stream_size = libdeflate_zlib_compress(compressor, rows, size, levels, room);
+    }
+    libdeflate_free_compressor(compressor);
+    free(rows);
+    if (!stream_size)
+        return fail(ENOMEM, "out of memory");
+    append_picture(out, array, levels, stream_size);
+    return buffer_status(out);
 }
 
 static int draw(struct encoder *encoder)
 {
-    uint8_t *levels = allocate_uninitialised(encoder->array->count, 1);
+    size_t room =
+        libdeflate_zlib_compress_bound(NULL, encoder->array->count + encoder->array->shape[0]);
+    uint8_t *levels = allocate_uninitialised(room, 1);
     if (!levels)
         return -ENOMEM;
     int status = paint(encoder->array, levels);
     if (status == 0)
-        status = compress_picture(encoder->array, levels, &encoder->header);
+        status = compress_picture(encoder->array, levels, room, &encoder->header);
     free(levels);
     if (status < 0) {
         buffer_free(&encoder->header);

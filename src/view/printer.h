@@ -27,16 +27,6 @@ void printer_release(struct printer *printer);
 /* The name of an enum's value, or NULL if it has none. */
 const char *printer_label(const struct printer *printer, const void *element);
 
-/* The bytes of a CHARS, STRING or SEQUENCE. */
-static inline struct span printer_span(const struct printer *printer, const void *element)
-{
-    if (printer->type->kind == DTYPE_CHARS)
-        return value_span(printer->type, element);
-    struct span span;
-    memcpy(&span, element, sizeof span);
-    return span;
-}
-
 /* For an OPTIONAL. */
 static inline bool printer_is_present(const struct printer *printer, const char *element)
 {

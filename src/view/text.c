@@ -1,6 +1,6 @@
 /* text.c: the .txt, .csv and .tsv views, which arrange cells into lines. */
-#include "view/cells.h"
 #include "view/openers.h"
+#include "view/records.h"
 
 struct text_encoder {
     struct encoder encoder;
@@ -27,7 +27,8 @@ static int measure_numbers(const struct encoder *encoder, const void *values, ui
     (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     *size = encoder->width ? count * encoder->width
-                           : numeral_measure(text->printer.numeral, values, count, false);
+                           : numeral_measure(text->printer.numeral, values,
+                                             text->printer.type->size, count, false);
     return 0;
 }
 
@@ -49,6 +50,23 @@ static int encode_cells(const struct encoder *encoder, const void *values, uint6
     return buffer_status(out);
 }
 
+static int encode_records(const struct encoder *encoder, const void *values, uint64_t first,
+                          size_t count, struct buffer *out)
+{
+    (void)first;
+    const struct text_encoder *text = (const struct text_encoder *)encoder;
+    records_append(out, &text->style, &text->printer, values, count);
+    return buffer_status(out);
+}
+
+static int measure_records(const struct encoder *encoder, const void *values, uint64_t first,
+                           size_t count, uint64_t *size)
+{
+    (void)first;
+    const struct text_encoder *text = (const struct text_encoder *)encoder;
+    return records_measure(&text->style, &text->printer, values, count, size);
+}
+
 /* A line to each, with as many cells as it has items. */
 static int encode_sequences(const struct encoder *encoder, const void *values, uint64_t first,
                             size_t count, struct buffer *out)
@@ -58,7 +76,7 @@ static int encode_sequences(const struct encoder *encoder, const void *values, u
     const struct printer *item = text->printer.children;
     struct cell_style style = text->style;
     for (size_t i = 0; i < count; i++) {
-        struct span items = printer_span(&text->printer, (const char *)values + i * sizeof items);
+        struct span items = value_span(text->printer.type, (const char *)values + i * sizeof items);
         size_t length = items.size / item->type->size;
         if (length == 0) {
             buffer_append_byte(out, '\n');
@@ -80,6 +98,8 @@ static const struct encoder_ops cell_ops = {.encode = encode_cells, .destroy = d
 static const struct encoder_ops sequence_ops = {.encode = encode_sequences, .destroy = destroy};
 static const struct encoder_ops number_ops = {
     .encode = encode_numbers, .measure = measure_numbers, .destroy = destroy};
+static const struct encoder_ops record_ops = {
+    .encode = encode_records, .measure = measure_records, .destroy = destroy};
 
 static int arrange(struct text_encoder *text, enum dialect dialect, struct text_style style)
 {
@@ -89,6 +109,8 @@ static int arrange(struct text_encoder *text, enum dialect dialect, struct text_
     TRY(printer_build(&text->printer, type));
     if (text->printer.numeral)
         encoder->ops = &number_ops;
+    else if (records_can_batch(&text->printer))
+        encoder->ops = &record_ops;
     else if (type->kind == DTYPE_SEQUENCE)
         encoder->ops = &sequence_ops;
 

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "view/float_batch.h"
+#include "view/digit_batch.h"
 
 static char text[NUMBER_ROOM + 1];
 
@@ -135,19 +135,43 @@ static void a_batch_of_floats_has_the_texts_of_single_ones(void **state)
     (void)state;
     srand48(4);
     for (int round = 0; round < 20000; round++) {
-        float values[FLOAT_BATCH];
-        for (int i = 0; i < FLOAT_BATCH; i++) {
+        float values[DIGIT_BATCH];
+        for (int i = 0; i < DIGIT_BATCH; i++) {
             uint32_t bits = ((uint32_t)mrand48() & UINT32_MAX << round % 32) + (uint32_t)i % 3 - 1;
             memcpy(&values[i], &bits, sizeof bits);
         }
-        struct float_batch batch;
-        if (!float_batch_fill(&batch, (const char *)values, false))
+        struct digit_batch batch;
+        int32_t bits[DIGIT_BATCH];
+        if (!digit_batch_of_floats(&batch, memcpy(bits, values, sizeof bits), false))
             skip();
-        for (int i = 0; i < FLOAT_BATCH; i++) {
+        for (int i = 0; i < DIGIT_BATCH; i++) {
             float magnitude = fabsf(values[i]);
             bool is_covered = magnitude == 0 || (magnitude >= 1e-4F && magnitude < 0x1p24F);
             ended(number_print_float(text, values[i]));
             assert_int_equal(batch.sizes[i], is_covered ? strlen(text) : 0);
+            assert_memory_equal(batch.texts[i], text, batch.sizes[i]);
+        }
+    }
+}
+
+static void batches_of_integers_equal_printf(void **state)
+{
+    (void)state;
+    srand48(3);
+    for (int round = 0; round < 2000; round++) {
+        int32_t values[DIGIT_BATCH] = {INT32_MIN, INT32_MAX};
+        for (int i = 2; i < DIGIT_BATCH; i++) {
+            int32_t near_power = (int32_t)pow(10, i % 10) - (int32_t)(lrand48() % 2);
+            values[i] = round % 2 ? (int32_t)mrand48() >> i % 32
+                        : i < 32  ? near_power
+                                  : -near_power;
+        }
+        struct digit_batch batch;
+        if (!digit_batch_of_integers(&batch, values, false))
+            skip();
+        for (int i = 0; i < DIGIT_BATCH; i++) {
+            int size = snprintf(text, sizeof text, "%d", values[i]);
+            assert_int_equal(batch.sizes[i], llabs(values[i]) < 1000000000 ? size : 0);
             assert_memory_equal(batch.texts[i], text, batch.sizes[i]);
         }
     }
@@ -257,6 +281,7 @@ int main(void)
         cmocka_unit_test(floats_are_laid_out_as_python_does),
         cmocka_unit_test(floats_of_every_exponent_get_their_shortest_digits),
         cmocka_unit_test(a_batch_of_floats_has_the_texts_of_single_ones),
+        cmocka_unit_test(batches_of_integers_equal_printf),
         cmocka_unit_test(long_doubles_get_their_shortest_digits),
         cmocka_unit_test(every_float16_gets_its_shortest_digits),
         cmocka_unit_test(every_bfloat16_gets_its_shortest_digits),

@@ -363,7 +363,7 @@ static void runs_of_any_type_join_up_and_json_is_valid(void **state)
         int rank = (int)below(4);
         uint64_t shape[3], count = 1;
         for (int axis = 0; axis < rank; axis++)
-            count *= shape[axis] = below(axis == rank - 1 && round % 4 == 0 ? 150 : 5);
+            count *= shape[axis] = below(axis == rank - 1 && (rank == 1 || round % 4 == 0) ? 150 : 5);
         struct array *array = array_of(type, rank, shape, random_values(type, count));
         style.one_line = below(2);
         for (size_t i = 0; view_at(i); i++)

@@ -1,9 +1,9 @@
-/* float_batch.c: the text of eight float32 values at a time, with AVX2.
+/* digit_batch.c: the text of eight numbers at a time, with AVX2.
  *
- * A value is scaled by the power of ten that puts its neighbours from 1 up to 10 apart. In the
+ * A float is scaled by the power of ten that puts its neighbours from 1 up to 10 apart. In the
  * range covered, that product is exact in a double. If a multiple of 10 is nearer to it than to a
  * neighbour, that multiple is the shortest decimal; if not, the nearest integer is. */
-#include "view/float_batch.h"
+#include "view/digit_batch.h"
 
 #ifdef __x86_64__
 
@@ -20,7 +20,7 @@ typedef int8_t bytes __attribute__((vector_size(32)));
 
 enum {
     LANES = 8,
-    VECTORS = FLOAT_BATCH / LANES,
+    VECTORS = DIGIT_BATCH / LANES,
     LEAST_COVERED = 0x38d1b717, /* the bits of 1e-4 */
     PAST_COVERED = 0x4b800000,  /* and of 2^24 */
     UNIT_SPACING = 150          /* the biased exponent at which neighbours are 1 apart */
@@ -113,7 +113,7 @@ AVX2_INLINE ints count_digits(ints digits)
 
 /* Each half of `pair` is a value's nine digits, then from byte 12 on: 1 if it has a sign, the
  * length of its whole part, and the zeros before its first digit. */
-AVX2_INLINE void store_pair(struct float_batch *batch, size_t index, __m256i pair)
+AVX2_INLINE void store_pair(struct digit_batch *batch, size_t index, __m256i pair)
 {
     static const bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
                                     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -128,7 +128,7 @@ AVX2_INLINE void store_pair(struct float_batch *batch, size_t index, __m256i pai
     _mm_storeu_si128((void *)batch->texts[index + LANES / 2], half_of((ints)text, true));
 }
 
-AVX2_INLINE void store_texts(struct float_batch *batch, size_t index, struct decimals digits,
+AVX2_INLINE void store_texts(struct digit_batch *batch, size_t index, struct decimals digits,
                              ints layout)
 {
     __m256i low = _mm256_unpacklo_epi32((__m256i)digits.head, (__m256i)digits.middle);
@@ -148,14 +148,14 @@ AVX2_INLINE ints count_significant(struct decimals digits)
 }
 
 /* A loop for each stage: a short chain of steps lets the processor overlap several vectors. */
-AVX2 static void fill(struct float_batch *batch, const char *values, bool sizes_only)
+AVX2 static void fill_floats(struct digit_batch *batch, const int32_t *values, bool sizes_only)
 {
     const ints one = (ints)_mm256_set1_epi32(1);
     ints signs[VECTORS], is_covered[VECTORS];
     struct scaled scaled[VECTORS];
     struct decimals digits[VECTORS];
     for (size_t i = 0; i < VECTORS; i++) {
-        ints bits = (ints)_mm256_loadu_si256((const void *)(values + i * sizeof bits));
+        ints bits = (ints)_mm256_loadu_si256((const void *)(values + i * LANES));
         ints magnitude = bits & INT32_MAX;
         ints in_range = (magnitude >= LEAST_COVERED) & (magnitude < PAST_COVERED);
         signs[i] = -(bits < 0);
@@ -175,20 +175,38 @@ AVX2 static void fill(struct float_batch *batch, const char *values, bool sizes_
     }
 }
 
-bool float_batch_fill(struct float_batch *batch, const char *values, bool sizes_only)
+AVX2 static void fill_integers(struct digit_batch *batch, const int32_t *values, bool sizes_only)
 {
-    if (!__builtin_cpu_supports("avx2"))
-        return false;
-    fill(batch, values, sizes_only);
-    return true;
+    for (size_t i = 0; i < DIGIT_BATCH; i += LANES) {
+        ints value = (ints)_mm256_loadu_si256((const void *)(values + i));
+        words magnitude = (words)_mm256_abs_epi32((__m256i)value);
+        ints is_covered = magnitude < 1000000000, sign = -(value < 0);
+        ints nine = (ints)magnitude & is_covered;
+        ints unused =
+            -((nine < 10) + (nine < 100) + (nine < 1000) + (nine < 10000) + (nine < 100000) +
+              (nine < 1000000) + (nine < 10000000) + (nine < 100000000));
+        _mm256_storeu_si256((void *)&batch->sizes[i], (__m256i)((sign + 9 - unused) & is_covered));
+        /* The point falls past the end, and a negative count of zeros skips the leading ones. */
+        if (!sizes_only)
+            store_texts(batch, i, spread((words)nine), sign | 9 << 8 | (-unused & 0xff) << 16);
+    }
 }
+
+#define FILL(name, ...) (__builtin_cpu_supports("avx2") && (name(__VA_ARGS__), true))
 
 #else
 
-bool float_batch_fill(struct float_batch *batch, const char *values, bool sizes_only)
-{
-    (void)batch, (void)values, (void)sizes_only;
-    return false;
-}
+#define FILL(name, batch, values, sizes_only)                                                      \
+    ((void)(batch), (void)(values), (void)(sizes_only), false)
 
 #endif
+
+bool digit_batch_of_floats(struct digit_batch *batch, const int32_t *values, bool sizes_only)
+{
+    return FILL(fill_floats, batch, values, sizes_only);
+}
+
+bool digit_batch_of_integers(struct digit_batch *batch, const int32_t *values, bool sizes_only)
+{
+    return FILL(fill_integers, batch, values, sizes_only);
+}
