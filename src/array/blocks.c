@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #define SMALLEST_MAPPED SIZE_MAX /* so that every block has its red zones */
@@ -10,6 +11,7 @@
 #define SMALLEST_MAPPED LARGE_BLOCK
 #endif
 #define HUGE_PAGE (2 * MIB)
+#define STRETCH (8 * HUGE_PAGE)
 
 struct spare {
     void *block;
@@ -19,6 +21,7 @@ struct spare {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct spare spares[128]; /* oldest first */
 static size_t spare_count, spare_bytes;
+static struct spare stretch; /* what is left to cut blocks from */
 
 size_t blocks_footprint(size_t size)
 {
@@ -27,7 +30,7 @@ size_t blocks_footprint(size_t size)
     /* Eight sizes for each power of two, so that blocks of similar sizes can stand in for another.
      */
     size_t grain = (size_t)1 << (60 - __builtin_clzll(size));
-    return roundup(size, grain);
+    return roundup(size, MAX(grain, (size_t)getpagesize()));
 }
 
 static struct spare remove_spare(size_t index)
@@ -49,24 +52,63 @@ static void *take_spare(size_t size)
     return block;
 }
 
-static void *map_block(size_t size)
+static char *map_pages(size_t size, int flags)
 {
-    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
-    /* A block is filled at once, and one fault for all its pages is cheaper than one for each. */
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (slack ? 0 : MAP_POPULATE);
-    char *start = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (start == MAP_FAILED) {
-        error_set("out of memory for %zu bytes", size);
-        return NULL;
-    }
-    if (!slack)
+    char *start =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    if (start != MAP_FAILED)
         return start;
+    error_set("out of memory for %zu bytes", size);
+    return NULL;
+}
+
+static char *map_huge_pages(size_t size)
+{
+    char *start = map_pages(size + HUGE_PAGE, 0);
+    if (!start)
+        return NULL;
     size_t before = -(uintptr_t)start % HUGE_PAGE;
     if (before)
         munmap(start, before);
-    munmap(start + before + size, slack - before);
+    munmap(start + before + size, HUGE_PAGE - before);
     madvise(start + before, size, MADV_HUGEPAGE);
     return start + before;
+}
+
+/* Called with the lock held. */
+static void drop_stretch(void)
+{
+    if (stretch.size)
+        munmap(stretch.block, stretch.size);
+    stretch.size = 0;
+}
+
+/* Blocks smaller than a huge page share one, which takes a tenth of the time to fault in. */
+static void *cut_block(size_t size)
+{
+    pthread_mutex_lock(&lock);
+    if (stretch.size < size) {
+        drop_stretch();
+        stretch.block = map_huge_pages(STRETCH);
+        stretch.size = stretch.block ? STRETCH : 0;
+    }
+    char *block = stretch.block;
+    if (block)
+        stretch = (struct spare){block + size, stretch.size - size};
+    pthread_mutex_unlock(&lock);
+    /* For a kernel that gives no huge pages: a block is filled at once. */
+    if (block)
+        madvise(block, size, MADV_POPULATE_WRITE);
+    return block;
+}
+
+static void *map_block(size_t size)
+{
+    static atomic_size_t ever_mapped;
+    if (size >= HUGE_PAGE)
+        return map_huge_pages(size);
+    /* A small job would not use up its first huge page. */
+    return (ever_mapped += size) <= HUGE_PAGE / 8 ? map_pages(size, MAP_POPULATE) : cut_block(size);
 }
 
 void *blocks_take(size_t size)
@@ -98,6 +140,8 @@ void blocks_trim(size_t size)
 {
     for (;;) {
         pthread_mutex_lock(&lock);
+        if (size == 0)
+            drop_stretch();
         struct spare oldest = spare_bytes > size ? remove_spare(0) : (struct spare){0};
         pthread_mutex_unlock(&lock);
         if (!oldest.block)

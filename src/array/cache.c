@@ -35,6 +35,7 @@ static struct {
     struct map entries;
     struct queue used, ahead, oversize; /* oldest first */
     size_t limit;
+    bool is_for_one_pass;
     size_t bytes, ahead_bytes, oversize_bytes, peak_bytes;
     size_t borrowed;
     size_t freed_to_heap; /* since the heap was last trimmed */
@@ -55,6 +56,16 @@ void cache_configure(size_t limit)
 size_t cache_limit(void)
 {
     return cache.limit;
+}
+
+void cache_expect_no_reuse(void)
+{
+    cache.is_for_one_pass = true;
+}
+
+bool cache_expects_reuse(void)
+{
+    return !cache.is_for_one_pass;
 }
 
 uint64_t cache_new_owner(void)

@@ -5,11 +5,13 @@
 #include "base/threads.h"
 
 enum {
-    MOST_IN_BATCH = 128
+    MOST_IN_BATCH = 128,
+    FEWEST_ABREAST = 4
 };
 
 /* Small enough that a batch is still in the processor's cache when it is copied out. */
 #define BATCH_BYTES (256 * KIB)
+#define CACHE_LINE ((size_t)64)
 
 struct reading {
     struct array *array;
@@ -20,6 +22,7 @@ struct reading {
     uint64_t touched[MAX_RANK]; /* chunks along each axis */
     uint64_t total;
     size_t chunk_size;
+    size_t spacing; /* in a batch's scratch, so that the chunks do not share sets of the cache */
     size_t batch;
     bool keeps_whole, keeps_partial; /* which chunks are worth a place in the cache */
 };
@@ -162,13 +165,58 @@ static int sort_chunk(const struct reading *reading, uint64_t number, struct bat
     } else {
         bool in_place = !entry && part.place && size_of_part(reading, &part) == reading->chunk_size;
         void *out = in_place ? part.place : NULL;
-        batch->scratch_size += entry || in_place ? 0 : reading->chunk_size;
+        batch->scratch_size += entry || in_place ? 0 : reading->spacing;
         batch->requests[batch->missing_count] =
             (struct chunk_request){part.index, entry ? entry->data : out};
         batch->missing[batch->missing_count++] = (struct missing){number, entry, in_place};
         stats_add(COUNT_CACHE_MISSES, !entry);
     }
     return 0;
+}
+
+/* How many chunks from the `first` missing one lie side by side in both the scratch and the output,
+ * and give the same part of themselves. */
+static size_t count_abreast(const struct reading *reading, const struct batch *batch, size_t first,
+                            const struct part *part)
+{
+    int last = part->from.rank - 1;
+    if (last < 0 || part->from.axes[last].count != reading->array->tile[last])
+        return 1;
+    struct range to = part->to.axes[last];
+    size_t most =
+        MIN(batch->missing_count - first, (reading->out_shape[last] - to.start) / to.count);
+    const struct missing *missing = &batch->missing[first];
+    size_t count = 0;
+    while (count < most && !missing[count].entry && !missing[count].is_in_place &&
+           missing[count].number == missing->number + count)
+        count++;
+    return MAX(count, 1);
+}
+
+/* Copied together, narrow chunks fill each line of the output's cache at one visit. Returns how
+ * many were copied. */
+static size_t copy_abreast(const struct reading *reading, const struct batch *batch, size_t first)
+{
+    struct part part;
+    find_part(reading, batch->missing[first].number, &part);
+    const char *chunk = batch->requests[first].out;
+    size_t count = count_abreast(reading, batch, first, &part);
+    if (count < FEWEST_ABREAST) {
+        copy_part(reading, &part, chunk);
+        return 1;
+    }
+    size_t size = reading->array->type->size;
+    int last = part.from.rank - 1;
+    struct box_copy box = {.rank = last + 1, .item_size = size * reading->array->tile[last]};
+    for (int i = 0; i < last; i++)
+        box.count[i] = part.from.axes[i].count;
+    chunk += selection_strides(&part.from, reading->array->tile, size, box.from_stride);
+    char *out = reading->out + selection_strides(&part.to, reading->out_shape, size, box.to_stride);
+    box.count[last] = count;
+    box.from_stride[last] = reading->spacing;
+    box.to_stride[last] = box.item_size;
+    box_copy_run(&box, chunk, out);
+    return count;
 }
 
 /* Settles the batch's claims whatever `status` is, and returns the first failure. */
@@ -179,21 +227,17 @@ static int load_missing(const struct reading *reading, struct batch *batch, int 
         status = -ENOMEM;
     for (size_t i = 0, used = 0; scratch && i < batch->missing_count; i++)
         if (!batch->requests[i].out)
-            batch->requests[i].out = scratch + reading->chunk_size * used++;
+            batch->requests[i].out = scratch + reading->spacing * used++;
     if (status == 0 && batch->missing_count)
         status = load(reading, batch->requests, batch->missing_count);
 
-    for (size_t i = 0; i < batch->missing_count; i++) {
-        const struct missing *missing = &batch->missing[i];
-        if (missing->entry)
-            cache_settle(missing->entry, status == 0);
-        if (status == 0 && !missing->is_in_place) {
-            struct part part;
-            find_part(reading, missing->number, &part);
-            copy_part(reading, &part, batch->requests[i].out);
-        }
-        cache_release(missing->entry);
-    }
+    for (size_t i = 0; i < batch->missing_count; i++)
+        if (batch->missing[i].entry)
+            cache_settle(batch->missing[i].entry, status == 0);
+    for (size_t i = 0; status == 0 && i < batch->missing_count;)
+        i += batch->missing[i].is_in_place ? 1 : copy_abreast(reading, batch, i);
+    for (size_t i = 0; i < batch->missing_count; i++)
+        cache_release(batch->missing[i].entry);
     cache_return(scratch, batch->scratch_size);
     return status;
 }
@@ -237,6 +281,20 @@ static int read_batch(void *context, size_t index)
     return 0;
 }
 
+/* Enough chunks to fill a cache line of the output, if each is narrower than that. */
+static size_t batch_size(const struct reading *reading)
+{
+    const struct array *array = reading->array;
+    int last = array->rank - 1;
+    size_t wanted = BATCH_BYTES / reading->chunk_size;
+    if (last >= 0 && reading->touched[last] >= FEWEST_ABREAST) {
+        size_t abreast = CACHE_LINE / (array->tile[last] * array->type->size);
+        wanted = MAX(wanted, MIN(abreast, reading->total / threads_count()));
+    }
+    size_t most = cache_limit() / 8 / threads_count() / reading->chunk_size;
+    return MAX(1, MIN(MIN(wanted, most), MOST_IN_BATCH));
+}
+
 int chunked_read(struct array *array, const struct chunk_store *store,
                  const struct selection *selection, void *out)
 {
@@ -252,11 +310,11 @@ int chunked_read(struct array *array, const struct chunk_store *store,
         reading.total *= reading.touched[i];
     }
     size_t limit = cache_limit();
-    size_t batch_bytes = MIN(BATCH_BYTES, limit / 8 / threads_count());
-    reading.batch = MAX(1, MIN(MOST_IN_BATCH, batch_bytes / reading.chunk_size));
+    reading.batch = batch_size(&reading);
+    reading.spacing = reading.chunk_size + (reading.batch > 1 ? CACHE_LINE : 0);
     /* Chunks that would push each other out before the next read are not worth keeping. */
     reading.keeps_partial = reading.total <= MAX(1, limit / 4 * 3 / reading.chunk_size);
-    reading.keeps_whole = reading.keeps_partial && !store->read_part &&
+    reading.keeps_whole = reading.keeps_partial && !store->read_part && cache_expects_reuse() &&
                           array->count * array->type->size <= limit / 16;
     return threads_for(divide_up(reading.total, reading.batch), read_batch, &reading);
 }

@@ -1,4 +1,5 @@
 /* cat.c: slabfs cat, which streams files of the namespace without mounting it. */
+#include "array/cache.h"
 #include "cli/command.h"
 #include "tree/tree.h"
 
@@ -16,6 +17,8 @@ static int stream_path(struct node *root, const char *path)
 
 int command_cat(struct invocation *invocation)
 {
+    if (!invocation->operands[1])
+        cache_expect_no_reuse();
     struct node *root = NULL;
     int status = tree_open(&invocation->settings, &root);
     if (status < 0)

@@ -13,7 +13,10 @@
 #define MOST_SKIPPED_BYTES (4 * KIB) /* index nodes lie between chunks */
 
 enum {
-    PLACES_PER_PAGE = 64
+    /* Chunks are located a page at a time, and a scan makes fewer requests with long pages. */
+    SHORT_PAGE = 64,
+    LONG_PAGE = 512,
+    SHORTEST_SCAN = 16
 };
 
 struct chunks {
@@ -98,15 +101,17 @@ static int check_place(const struct chunks *chunks, uint64_t index, struct chunk
 static int locate(const struct chunks *chunks, const struct chunk_request *requests, size_t count,
                   struct chunk_place *places)
 {
+    bool is_scan = count >= SHORTEST_SCAN && requests[count - 1].index - requests->index < count;
+    uint64_t length = is_scan ? LONG_PAGE : SHORT_PAGE;
     for (size_t i = 0; i < count;) {
-        uint64_t number = requests[i].index / PLACES_PER_PAGE;
-        struct page page = {chunks, number * PLACES_PER_PAGE, 0};
-        page.count = MIN(PLACES_PER_PAGE, chunks->chunk_count - page.first);
+        uint64_t number = requests[i].index / length;
+        struct page page = {chunks, number * length, 0};
+        page.count = MIN(length, chunks->chunk_count - page.first);
         struct cache_key key = {chunks->store.owner, chunks->store.object,
-                                FIRST_PAGE_INDEX + number};
+                                FIRST_PAGE_INDEX + 2 * number + is_scan};
         struct cache_entry *entry;
         TRY(cache_get(key, page.count * sizeof *places, fill_page, &page, &entry));
-        for (; i < count && requests[i].index / PLACES_PER_PAGE == number; i++)
+        for (; i < count && requests[i].index / length == number; i++)
             places[i] = ((struct chunk_place *)entry->data)[requests[i].index - page.first];
         cache_release(entry);
     }
