@@ -102,3 +102,11 @@ void array_plan(struct array *array, const struct selection *selection, struct p
     if (!plan->route)
         plan->route = "memory";
 }
+
+size_t array_tile_size(const struct array *array)
+{
+    size_t size = array->type->size;
+    for (int i = 0; i < array->rank; i++)
+        size *= array->tile[i];
+    return size;
+}

@@ -65,3 +65,5 @@ int array_read_run(struct array *array, uint64_t first, uint64_t count, void *ou
 int array_load(struct array *array, struct arena *arena, void **values);
 
 void array_plan(struct array *array, const struct selection *selection, struct plan *plan);
+
+size_t array_tile_size(const struct array *array);

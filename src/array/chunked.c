@@ -49,14 +49,6 @@ static uint64_t chunks_touched(struct range axis, uint64_t tile)
     return (axis.start + (axis.count - 1) * axis.step) / tile - axis.start / tile + 1;
 }
 
-static size_t chunk_size_of(const struct array *array)
-{
-    size_t size = array->type->size;
-    for (int i = 0; i < array->rank; i++)
-        size *= array->tile[i];
-    return size;
-}
-
 static void find_part(const struct reading *reading, uint64_t number, struct part *part)
 {
     const struct array *array = reading->array;
@@ -303,7 +295,7 @@ int chunked_read(struct array *array, const struct chunk_store *store,
                               .selection = selection,
                               .out = out,
                               .total = 1,
-                              .chunk_size = chunk_size_of(array)};
+                              .chunk_size = array_tile_size(array)};
     for (int i = 0; i < array->rank; i++) {
         reading.out_shape[i] = selection->axes[i].count;
         reading.touched[i] = chunks_touched(selection->axes[i], array->tile[i]);
@@ -326,7 +318,7 @@ void chunked_plan(const struct array *array, const struct selection *selection, 
         total *= chunks_touched(selection->axes[i], array->tile[i]);
     uint64_t bytes;
     plan->chunks += total;
-    if (__builtin_mul_overflow(total, chunk_size_of(array), &bytes) ||
+    if (__builtin_mul_overflow(total, array_tile_size(array), &bytes) ||
         __builtin_add_overflow(plan->bytes_decoded, bytes, &plan->bytes_decoded))
         plan->bytes_decoded = UINT64_MAX;
 }

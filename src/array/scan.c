@@ -30,7 +30,8 @@ struct pace scan_pace_for(const struct array *array, size_t weight)
         piece = array->count;
     if (piece == 0)
         piece = 1;
-    return (struct pace){piece, weight, MIN(most / piece, 2 * (size_t)threads_count() + 1)};
+    return (struct pace){piece, weight, MIN(most / piece, 2 * (size_t)threads_count() + 1),
+                         array_tile_size(array)};
 }
 
 /* Reads more and more elements, until they take enough memory to judge by. */

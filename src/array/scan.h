@@ -7,6 +7,7 @@ struct pace {
     uint64_t piece; /* elements; whole bands of tiles where the cache allows */
     size_t weight;  /* the bytes that one element is expected to take */
     size_t depth;   /* how many pieces may be in memory at once */
+    size_t tile;    /* the bytes of one */
 };
 
 /* `output_size` is what the caller keeps for each element, or 0 if it keeps the values. Reads a few

@@ -16,7 +16,7 @@ static uint64_t element_count(const struct body *body)
 
 int body_plan(struct body *body, const struct encoder *encoder)
 {
-    *body = (struct body){encoder, {1, 1, 1}, .block_elements = 1, .blocks_each_piece = 1};
+    *body = (struct body){encoder, {1, 1, 1, 1}, .block_elements = 1, .blocks_each_piece = 1};
     uint64_t count = element_count(body);
     if (count == 0)
         return 0;

@@ -3,12 +3,10 @@
 #include "base/tally.h"
 #include "base/threads.h"
 #include "base/work.h"
+#include "view/content_sequence.h"
 
-/* The kernel's requests for one reader may overtake each other by this much. */
-#define SLACK (256 * KIB)
-/* Longer than `head` reads, or than a few neighbouring page faults. */
-#define SHORTEST_SEQUENCE (384 * KIB)
 #define LEAD_EACH_THREAD (8 * MIB)
+#define LARGE_PIECE (2 * MIB)
 #define NO_PIECE UINT64_MAX
 
 enum {
@@ -17,12 +15,13 @@ enum {
 
 struct reader {
     struct readers *readers;
-    uint64_t origin, latest; /* offsets */
-    uint64_t bytes;          /* read in this sequence */
+    struct sequence sequence;
     uint64_t last_seen;
     /* Pieces are halved each time that one is evicted under the reader, until they fit. */
     uint64_t blocks_each_piece;
-    uint64_t piece, damaged_piece;
+    uint64_t piece; /* at the front of the sequence */
+    uint64_t damaged_piece;
+    uint64_t passed; /* pieces behind `piece` that have not been dropped */
     bool has_had_piece;
     uint64_t requested; /* pieces beyond `piece` that have been queued */
 };
@@ -59,16 +58,11 @@ void readers_free(struct readers *readers)
     free(readers);
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : b - a;
-}
-
 static struct reader *find_reader(struct readers *readers, uint64_t offset, size_t size)
 {
     struct reader *oldest = readers->all;
     for (struct reader *reader = readers->all; reader < readers->all + MOST_READERS; reader++) {
-        if (reader->bytes && distance(offset, reader->latest) <= SLACK + size)
+        if (sequence_is_continued_by(&reader->sequence, offset, size))
             return reader;
         if (reader->last_seen < oldest->last_seen)
             oldest = reader;
@@ -76,30 +70,37 @@ static struct reader *find_reader(struct readers *readers, uint64_t offset, size
     /* Member by member: a thread may still be using the one that is replaced. */
     if (!oldest->readers)
         oldest->readers = readers;
-    oldest->origin = offset;
-    oldest->bytes = oldest->requested = 0;
+    oldest->sequence = (struct sequence){0};
     oldest->blocks_each_piece = readers->body->blocks_each_piece;
     oldest->piece = oldest->damaged_piece = NO_PIECE;
     return oldest;
 }
 
+/* True where one request decodes so much that its whole piece costs little more. */
+static bool is_worth_a_piece(const struct body *body, uint64_t offset, size_t size)
+{
+    uint64_t piece_size = body->pace.piece * body->pace.weight;
+    if (piece_size <= LARGE_PIECE)
+        return false;
+    uint64_t end = body_block_at(body, offset + size - 1) + 1;
+    uint64_t cost = body_cost(body, body_block_at(body, offset), end);
+    return cost > cache_limit() / 4 * 3 || (cost >= piece_size && !body->encoder->ops->encode);
+}
+
 struct reader *readers_note(struct readers *readers, uint64_t offset, size_t size)
 {
     const struct body *body = readers->body;
-    uint64_t piece_size = body->pace.piece * body->pace.weight;
     pthread_mutex_lock(&readers->lock);
     struct reader *reader = find_reader(readers, offset, size);
-    reader->latest = offset;
+    bool ran_backwards = sequence_runs_backwards(&reader->sequence);
+    sequence_add(&reader->sequence, offset, size);
+    if (sequence_runs_backwards(&reader->sequence) != ran_backwards)
+        reader->piece = NO_PIECE;
     reader->last_seen = ++readers->clock;
-    reader->bytes += size;
-    bool is_sequence = reader->bytes >= MAX(SHORTEST_SEQUENCE, piece_size / 64);
+    bool is_sequence = sequence_is_established(&reader->sequence) &&
+                       reader->sequence.bytes >= body->pace.piece * body->pace.weight / 64;
     pthread_mutex_unlock(&readers->lock);
-    /* Where one request decodes more than the cache keeps, a whole piece costs little more. */
-    if (!is_sequence && body->pace.depth == 1) {
-        uint64_t end = body_block_at(body, offset + size - 1) + 1;
-        is_sequence = body_cost(body, body_block_at(body, offset), end) > cache_limit() / 4 * 3;
-    }
-    return is_sequence ? reader : NULL;
+    return is_sequence || is_worth_a_piece(body, offset, size) ? reader : NULL;
 }
 
 static struct cache_key key_of(struct piece piece)
@@ -128,9 +129,25 @@ static int render(void *context, void *data)
     return body_render(piece->readers->body, piece->index * piece->blocks, end_of(*piece), data);
 }
 
-static bool runs_backwards(const struct reader *reader)
+static struct piece piece_at(const struct reader *reader, uint64_t offset)
 {
-    return reader->latest < reader->origin;
+    uint64_t block = body_block_at(reader->readers->body, offset);
+    return (struct piece){reader->readers, reader->blocks_each_piece,
+                          block / reader->blocks_each_piece};
+}
+
+/* How many pieces `index` is ahead of the reader. It wraps around for one behind. */
+static uint64_t lead_of(const struct reader *reader, uint64_t index)
+{
+    return sequence_runs_backwards(&reader->sequence) ? reader->piece - index
+                                                      : index - reader->piece;
+}
+
+/* The inverse of lead_of. */
+static struct piece piece_ahead(const struct reader *reader, uint64_t lead)
+{
+    uint64_t index = reader->piece + (sequence_runs_backwards(&reader->sequence) ? -lead : lead);
+    return (struct piece){reader->readers, reader->blocks_each_piece, index};
 }
 
 struct prefetch {
@@ -145,9 +162,8 @@ static void prefetch_run(void *context)
     struct piece piece = prefetch->piece;
     const struct reader *reader = prefetch->reader;
     pthread_mutex_lock(&piece.readers->lock);
-    uint64_t lead =
-        runs_backwards(reader) ? reader->piece - piece.index : piece.index - reader->piece;
-    bool is_wanted = reader->blocks_each_piece == piece.blocks && lead <= reader->requested;
+    bool is_wanted = reader->blocks_each_piece == piece.blocks && reader->piece != NO_PIECE &&
+                     lead_of(reader, piece.index) <= reader->requested;
     pthread_mutex_unlock(&piece.readers->lock);
 
     work_bind(&prefetch->work);
@@ -180,74 +196,74 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
     return false;
 }
 
-/* The lead grows with the sequence, so a reader that stops early has cost little. */
-static void request_ahead(struct reader *reader, struct piece current)
+static uint64_t pieces_wanted(const struct reader *reader)
 {
-    const struct body *body = current.readers->body;
-    uint64_t last = (body->block_count - 1) / current.blocks;
+    const struct body *body = reader->readers->body;
+    struct piece current = piece_ahead(reader, 0);
     size_t size = MAX(size_of(current), 1);
     /* Enough to keep every core busy while the scheduler leaves the reader waiting for one. */
-    uint64_t lead = MIN(LEAD_EACH_THREAD * threads_count(), cache_limit() / 4) / size;
-    uint64_t wanted = MIN(MAX(lead, body->pace.depth - 1), 1 + 4 * reader->bytes / size);
-    wanted = MIN(wanted, runs_backwards(reader) ? current.index : last - current.index);
-    for (; reader->requested < wanted; reader->requested++) {
-        struct piece next = current;
-        next.index += runs_backwards(reader) ? -(reader->requested + 1) : reader->requested + 1;
-        if (!prefetch_start(reader, next))
-            break;
-    }
+    uint64_t wanted = MIN(LEAD_EACH_THREAD * threads_count(), cache_limit() / 4) / size;
+    /* Decoding a tile borrows up to twice its size, which must not evict the reader's own piece. */
+    uint64_t affordable = (cache_limit() - MIN(cache_limit(), size)) / (size + 2 * body->pace.tile);
+    wanted = MAX(wanted, MIN(body->pace.depth - 1, affordable));
+    wanted = MIN(wanted, divide_up(sequence_lead(&reader->sequence), size));
+    uint64_t last = (body->block_count - 1) / current.blocks;
+    return MIN(wanted,
+               sequence_runs_backwards(&reader->sequence) ? current.index : last - current.index);
 }
 
 static bool is_near_another_reader(const struct reader *self, struct piece piece)
 {
     for (const struct reader *other = piece.readers->all; other < piece.readers->all + MOST_READERS;
          other++)
-        if (other != self && other->bytes && piece.index - other->piece <= other->requested &&
+        if (other != self && other->sequence.bytes && other->piece != NO_PIECE &&
+            lead_of(other, piece.index) <= other->requested &&
             piece.readers->clock - other->last_seen < 1024)
             return true;
     return false;
 }
 
-/* Called with the lock held. Returns the piece that the reader has finished with, if any. */
-static uint64_t advance(struct reader *reader, struct piece piece, uint64_t offset)
-{
-    uint64_t step =
-        runs_backwards(reader) ? reader->piece - piece.index : piece.index - reader->piece;
-    bool is_straggler = step == (uint64_t)-1 && reader->piece != NO_PIECE;
-    if (step != 0 && !is_straggler) {
-        reader->requested -=
-            reader->piece == NO_PIECE ? reader->requested : MIN(step, reader->requested);
-        reader->piece = piece.index;
-        reader->has_had_piece = false;
-    }
-    if (is_straggler)
-        return NO_PIECE;
-    request_ahead(reader, piece);
+/* These two are called with the lock held. */
 
-    struct piece behind = piece;
-    behind.index += runs_backwards(reader) ? 1 : (uint64_t)-1;
-    uint64_t travelled = runs_backwards(reader) ? start_of(piece) + size_of(piece) - offset
-                                                : offset - start_of(piece);
-    /* Stragglers may still want the previous piece, so it goes a little later. */
-    bool is_clear = travelled >= MIN(SLACK, size_of(piece) / 2);
-    return is_clear && !is_near_another_reader(reader, behind) ? behind.index : NO_PIECE;
+static void advance(struct reader *reader)
+{
+    uint64_t front = piece_at(reader, sequence_front(&reader->sequence)).index;
+    if (reader->piece == NO_PIECE) {
+        reader->requested = reader->passed = 0;
+    } else {
+        reader->requested -= MIN(lead_of(reader, front), reader->requested);
+        reader->passed += lead_of(reader, front);
+    }
+    reader->has_had_piece &= reader->piece == front;
+    reader->piece = front;
+    for (uint64_t wanted = pieces_wanted(reader); reader->requested < wanted; reader->requested++)
+        if (!prefetch_start(reader, piece_ahead(reader, reader->requested + 1)))
+            break;
 }
 
-static struct piece piece_at(const struct reader *reader, uint64_t block)
+/* Finds the oldest piece that the reader has left too far behind to come back to. */
+static bool take_finished(struct reader *reader, struct piece *finished)
 {
-    return (struct piece){reader->readers, reader->blocks_each_piece,
-                          block / reader->blocks_each_piece};
+    if (reader->passed == 0)
+        return false;
+    *finished = piece_ahead(reader, -reader->passed);
+    uint64_t front = sequence_front(&reader->sequence);
+    uint64_t start = start_of(*finished);
+    if ((front < start ? start - front : front - start - size_of(*finished)) < SEQUENCE_WINDOW)
+        return false;
+    reader->passed--;
+    return !is_near_another_reader(reader, *finished);
 }
 
 /* Halves the reader's pieces if `*piece` is large, and was evicted while the reader was in it. */
-static void shrink_if_evicted(struct reader *reader, struct piece *piece, uint64_t block)
+static void shrink_if_evicted(struct reader *reader, struct piece *piece, uint64_t offset)
 {
     pthread_mutex_lock(&reader->readers->lock);
-    if (reader->has_had_piece && reader->piece == piece->index && size_of(*piece) > 2 * MIB &&
+    if (reader->has_had_piece && reader->piece == piece->index && size_of(*piece) > LARGE_PIECE &&
         reader->blocks_each_piece == piece->blocks) {
         reader->blocks_each_piece = divide_up(piece->blocks, 2);
         reader->piece = reader->damaged_piece = NO_PIECE;
-        *piece = piece_at(reader, block);
+        *piece = piece_at(reader, offset);
     }
     pthread_mutex_unlock(&reader->readers->lock);
 }
@@ -255,22 +271,24 @@ static void shrink_if_evicted(struct reader *reader, struct piece *piece, uint64
 int reader_piece(struct reader *reader, uint64_t offset, struct cache_entry **out, uint64_t *start)
 {
     struct readers *readers = reader->readers;
-    uint64_t block = body_block_at(readers->body, offset);
     *out = NULL;
     pthread_mutex_lock(&readers->lock);
-    struct piece piece = piece_at(reader, block);
-    struct piece finished = piece;
-    finished.index = advance(reader, piece, offset);
+    advance(reader);
+    struct piece piece = piece_at(reader, offset);
+    struct piece finished[2]; /* more than one, to catch up with requests that span several */
+    size_t finished_count = 0;
+    while (finished_count < COUNT_OF(finished) && take_finished(reader, &finished[finished_count]))
+        finished_count++;
     bool is_damaged = reader->damaged_piece == piece.index;
     pthread_mutex_unlock(&readers->lock);
-    if (finished.index != NO_PIECE)
-        cache_forget(key_of(finished));
+    for (size_t i = 0; i < finished_count; i++)
+        cache_forget(key_of(finished[i]));
     if (is_damaged)
         return 0;
 
     int status = 0;
     if (!(*out = cache_find(key_of(piece)))) {
-        shrink_if_evicted(reader, &piece, block);
+        shrink_if_evicted(reader, &piece, offset);
         status = cache_get(key_of(piece), size_of(piece), render, &piece, out);
     }
     if (status == -EINTR)
