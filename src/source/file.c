@@ -366,8 +366,9 @@ static int map_version(void *context)
         return file_verify(&version->file, 0);
     int descriptor = file_borrow(&version->file);
     TRY(descriptor);
-    return file_return(&version->file, mapping_open(descriptor, (size_t)version->file.stat.st_size,
-                                                    &version->mapping));
+    return file_return(
+        &version->file,
+        mapping_open(descriptor, 0, (size_t)version->file.stat.st_size, &version->mapping));
 }
 
 int file_map(struct file *file, const char **data)

@@ -51,10 +51,10 @@ static struct mapping *unused_mapping(void)
     return mapping;
 }
 
-int mapping_open(int descriptor, size_t size, struct mapping **out)
+int mapping_open(int descriptor, uint64_t offset, size_t size, struct mapping **out)
 {
     size = MAX(size, 1);
-    char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, (off_t)offset);
     if (data == MAP_FAILED)
         return fail_errno("cannot map the source");
     pthread_mutex_lock(&lock);

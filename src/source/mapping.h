@@ -5,7 +5,8 @@
 
 struct mapping;
 
-int mapping_open(int descriptor, size_t size, struct mapping **out);
+/* `offset` is a multiple of the page size. */
+int mapping_open(int descriptor, uint64_t offset, size_t size, struct mapping **out);
 void mapping_close(struct mapping *mapping); /* accepts NULL */
 
 const char *mapping_data(const struct mapping *mapping);

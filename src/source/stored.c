@@ -1,17 +1,23 @@
 #include "source/stored.h"
 
+#include <unistd.h>
+
 #include "array/cache.h"
+#include "base/stats.h"
 #include "base/threads.h"
 #include "base/work.h"
+#include "source/mapping.h"
 
 /* Copying this many unwanted bytes costs about as much as another system call. */
 #define WIDEST_GAP (4 * KIB)
 #define GATHER_SIZE (256 * KIB)
-#define BYTES_EACH_STEP (2 * MIB)
+#define BYTES_EACH_STEP (4 * MIB)
+/* Where so little of the file is wanted, mapping its pages costs less than copying them. */
+#define SPARSE_SHARE 16
 
 struct reading {
     int descriptor;
-    uint64_t start;
+    uint64_t file_size, start;
     char *out;
     struct box_copy box;          /* from the file to the output */
     size_t extent[MAX_RANK + 1];  /* the file's bytes under one box of the axes from i on */
@@ -20,8 +26,20 @@ struct reading {
     uint64_t each_step;
 };
 
-/* Reads `count` places along `axis` and all below them with one call, and picks the wanted bytes.
- */
+static int gather_mapped(const struct reading *reading, const struct box_copy *box, uint64_t offset,
+                         size_t size, char *out)
+{
+    size_t skipped = offset % (size_t)getpagesize();
+    struct mapping *mapping;
+    TRY(mapping_open(reading->descriptor, offset - skipped, skipped + size, &mapping));
+    box_copy_run(box, mapping_data(mapping) + skipped, out);
+    bool has_faulted = mapping_has_faulted(mapping);
+    mapping_close(mapping);
+    stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)size);
+    return has_faulted ? fail(EIO, "cannot read the source") : 0;
+}
+
+/* Takes `count` places along `axis` and all below them at once, and picks the wanted bytes. */
 static int gather(const struct reading *reading, int axis, uint64_t count, uint64_t offset,
                   char *out)
 {
@@ -29,6 +47,10 @@ static int gather(const struct reading *reading, int axis, uint64_t count, uint6
     for (int i = 0; i <= axis; i++)
         box.count[i] = i < axis ? 1 : count;
     size_t size = (count - 1) * box.from_stride[axis] + reading->extent[axis + 1];
+    /* Whatever keeps a file from being mapped, reading it either works or tells the cause. */
+    if (size > GATHER_SIZE && offset + size <= reading->file_size &&
+        gather_mapped(reading, &box, offset, size, out) == 0)
+        return 0;
     char *bytes = cache_borrow(size);
     int status = bytes ? file_read_borrowed(reading->descriptor, offset, size, bytes) : -ENOMEM;
     if (status == 0)
@@ -47,7 +69,8 @@ static int read_axis(const struct reading *reading, int axis, uint64_t count, ui
         return file_read_borrowed(reading->descriptor, offset, count * to_stride, out);
 
     bool gathers = axis >= reading->first_close && from_stride <= GATHER_SIZE;
-    uint64_t together = gathers ? GATHER_SIZE / from_stride : 1;
+    size_t most = to_stride <= from_stride / SPARSE_SHARE ? BYTES_EACH_STEP : GATHER_SIZE;
+    uint64_t together = gathers ? most / from_stride : 1;
     for (uint64_t i = 0; i < count; i += together) {
         uint64_t from = offset + i * from_stride;
         char *to = out + i * to_stride;
@@ -98,6 +121,7 @@ int stored_read(struct file *file, uint64_t offset, size_t item_size, const uint
     if (offset > INT64_MAX)
         return fail(EIO, "its values lie past the end of the file");
     struct reading reading = {.out = out, .box = {.rank = selection->rank, .item_size = item_size}};
+    reading.file_size = (uint64_t)file->stat.st_size;
     struct box_copy *box = &reading.box;
     for (int i = 0; i < box->rank; i++)
         box->count[i] = selection->axes[i].count;
