@@ -76,6 +76,60 @@ END
 }
 
 # bats test_tags=concurrent
+@test "a reader that takes each block from its end, as memcpy does, has each chunk decoded once" {
+    write_matrix 'chunks=(64, 1024)'
+    mount_source x.h5
+    python - <<'END'
+import os
+expected, file = open("x.bin", "rb").read(), os.open("mnt/x", os.O_RDONLY | os.O_DIRECT)
+for block in range(24):
+    for start in range((block + 1) * 16 - 1, block * 16 - 1, -1):
+        assert os.pread(file, 1 << 16, start << 16) == expected[start << 16:(start + 1) << 16]
+END
+    same "$(statistic .bytes.decoded)" $((24 << 20))
+}
+
+@test "nothing is decoded ahead of a reader that shuffles large batches" {
+    write_matrix 'chunks=(256, 1024)'
+    mount_source x.h5
+    for batch in 9 2 20 14; do
+        dd if=mnt/x iflag=direct bs=1M skip="$batch" count=1 status=none |
+            cmp - <(dd if=x.bin bs=1M skip="$batch" count=1 status=none)
+    done
+    same "$(statistic .bytes.decoded)" $((4 << 20))
+}
+
+@test "chunks a quarter the size of the cache are each decoded once" {
+    write_matrix 'chunks=(1024, 1024), shuffle=True'
+    mount_source --cache-size 16M x.h5
+    cmp mnt/x x.bin
+    same "$(statistic .bytes.decoded)" $((24 << 20))
+}
+
+@test "narrow chunks and thin slices of contiguous data equal NumPy's" {
+    python - <<'END'
+import h5py, numpy, os, subprocess
+random = numpy.random.default_rng(2)
+layouts = {
+    "columns": ("u2", (3000, 301), (700, 1)), "pairs": ("f4", (40, 50, 203), (7, 50, 2)),
+    "line": ("u1", (5003,), (3,)), "plain": ("f8", (3000, 401), None),
+    "frames": ("u1", (5, 2000, 900), None),
+}
+values = {}
+with h5py.File("x.h5", "w") as file:
+    for name, (dtype, shape, chunks) in layouts.items():
+        values[name] = random.integers(0, 255, shape).astype(dtype)
+        file.create_dataset(name, data=values[name], chunks=chunks, compression=chunks and 1)
+for name, array in values.items():
+    for last in [":", "1:", "5:-2", "::3", "7", "-1", "3:6"]:
+        for first in [":", "2::2"]:
+            index = ",".join([*[first] * (array.ndim - 1), last])
+            got = subprocess.check_output([os.environ["SLABFS"], "cat", "x.h5", f"{name}@{index}"])
+            assert got == eval(f"array[{index}]").tobytes(), (name, index)
+END
+}
+
+# bats test_tags=concurrent
 @test "many readers of one chunk decode it once" {
     write_matrix 'chunks=(6144, 1024)'
     mount_source x.h5

@@ -32,6 +32,15 @@ holds() {
         '[[1024],"uint8",[512]]'
 }
 
+@test "a plugin that brings the shared libhdf5 with it works too" {
+    mkdir linked
+    # shellcheck disable=SC2046 # the flags are several words
+    cc -shared -fPIC -o linked/libmoody.so "$PROJECT/tests/plugins/moody_filter.c" \
+        $(pkg-config --cflags --libs hdf5)
+    HDF5_PLUGIN_PATH=$PWD/linked mount_source "$BATS_FILE_TMPDIR/moody.h5"
+    holds fine 1024
+}
+
 @test "a dataset that crashes libhdf5 fails alone, and is not tried again" {
     mount_moody
     run ! cat mnt/crash

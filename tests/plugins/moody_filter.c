@@ -4,6 +4,7 @@
 #include <H5PLextern.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ static void raise_once(int signal)
 static size_t decode(unsigned flags, size_t count, const unsigned *parameters, size_t size,
                      size_t *room, void **data)
 {
-    (void)flags, (void)count, (void)parameters, (void)room;
+    (void)flags, (void)count, (void)parameters;
     char mood = *(char *)*data;
     if (mood == 'c')
         abort();
@@ -36,6 +37,14 @@ static size_t decode(unsigned flags, size_t count, const unsigned *parameters, s
         raise_once(mood == 'k' ? SIGKILL : SIGSTOP);
     if (mood == 'w' || mood == 'h')
         burn(mood == 'w' ? 1 : 1000);
+    /* As real plugins do, it calls back into libhdf5. */
+    void *copy = H5Zfilter_avail(MOODY_FILTER) > 0 ? H5allocate_memory(size, 0) : NULL;
+    if (!copy)
+        return 0;
+    memcpy(copy, *data, size);
+    H5free_memory(*data);
+    *data = copy;
+    *room = size;
     return size;
 }
 
