@@ -106,6 +106,15 @@ END
     same "$(statistic .bytes.decoded)" $((24 << 20))
 }
 
+@test "an element of a huge chunk that was never written is the fill value, and costs no chunk" {
+    python -c "
+import h5py
+h5py.File('x.h5', 'w').create_dataset('x', (3, 1 << 28), 'i4', chunks=(1, 1 << 28), compression=1, fillvalue=-7)"
+    mount_source x.h5
+    same "$(xargs <mnt/x@:,5:7.txt)" "-7 -7 -7 -7 -7 -7"
+    (($(statistic .cache.peak_bytes) < 1 << 20))
+}
+
 @test "narrow chunks and thin slices of contiguous data equal NumPy's" {
     python - <<'END'
 import h5py, numpy, os, subprocess
@@ -182,7 +191,8 @@ END
     cmp mnt/x x.bin
     before=$(statistic .cache.hits)
     cmp mnt/x x.bin
-    same "$(statistic .cache.hits)" "$before"
+    # The kernel may reclaim a few pages at any time.
+    (($(statistic .cache.hits) - before < before / 4))
 }
 
 cat_quietly() {

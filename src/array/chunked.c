@@ -109,6 +109,15 @@ static int load(const struct reading *reading, const struct chunk_request *reque
     return 0;
 }
 
+static int can_read_in_part(const struct reading *reading, const struct part *part)
+{
+    const struct chunk_store *store = reading->store;
+    /* Filling a smaller chunk costs little more than asking about it each time. */
+    if (store->is_plain || !store->is_unwritten || reading->chunk_size < 4 * MIB)
+        return store->is_plain;
+    return store->is_unwritten(reading->array, part->index);
+}
+
 static int read_in_part(const struct reading *reading, const struct part *part)
 {
     if (part->place)
@@ -139,8 +148,9 @@ static int sort_chunk(const struct reading *reading, uint64_t number, struct bat
     struct part part;
     find_part(reading, number, &part);
     bool is_large = reading->chunk_size >= 64 * KIB;
-    if (reading->store->read_part && !part.is_whole && is_large)
-        return read_in_part(reading, &part);
+    int in_part = is_large && !part.is_whole ? can_read_in_part(reading, &part) : 0;
+    if (in_part)
+        return in_part < 0 ? in_part : read_in_part(reading, &part);
 
     struct cache_entry *entry = NULL;
     int claim = CACHE_CLAIMED;
@@ -306,7 +316,7 @@ int chunked_read(struct array *array, const struct chunk_store *store,
     reading.spacing = reading.chunk_size + (reading.batch > 1 ? CACHE_LINE : 0);
     /* Chunks that would push each other out before the next read are not worth keeping. */
     reading.keeps_partial = reading.total <= MAX(1, limit / 4 * 3 / reading.chunk_size);
-    reading.keeps_whole = reading.keeps_partial && !store->read_part && cache_expects_reuse() &&
+    reading.keeps_whole = reading.keeps_partial && !store->is_plain && cache_expects_reuse() &&
                           array->count * array->type->size <= limit / 16;
     return threads_for(divide_up(reading.total, reading.batch), read_batch, &reading);
 }

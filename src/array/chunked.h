@@ -18,7 +18,11 @@ struct chunk_store {
     uint64_t owner, object;
     /* Decodes whole chunks. Indexes ascend, and a batch is a few hundred KiB or a single chunk. */
     int (*load)(struct array *array, const struct chunk_request *requests, size_t count);
-    /* Only for chunks that need no decoding, else NULL: reads `part` of one, densely. */
+    /* True if no chunk needs decoding. */
+    bool is_plain;
+    /* Optional: 1 if the chunk was never written, 0 if it was, or a failure. */
+    int (*is_unwritten)(struct array *array, uint64_t index);
+    /* Reads `part` of a plain or an unwritten chunk, densely. */
     int (*read_part)(struct array *array, uint64_t index, const struct selection *part, void *out);
 };
 

@@ -199,6 +199,13 @@ static int load(struct array *array, const struct chunk_request *requests, size_
     return status;
 }
 
+static int is_unwritten(struct array *array, uint64_t index)
+{
+    struct chunk_place place;
+    TRY(locate((struct chunks *)array, &(struct chunk_request){index, NULL}, 1, &place));
+    return place.state == CHUNK_UNWRITTEN;
+}
+
 static int read_part(struct array *array, uint64_t index, const struct selection *part, void *out)
 {
     const struct chunks *chunks = (struct chunks *)array;
@@ -274,9 +281,12 @@ int chunks_array(const struct place *place, struct chunking *chunking, struct dt
         return wire_malformed();
     TRY(array_new(sizeof(struct chunks), &ops, type, place->rank, place->shape, out));
     struct chunks *chunks = (struct chunks *)*out;
-    chunks->store = (struct chunk_store){place->file->serial, place->address,
+    chunks->store = (struct chunk_store){place->file->serial,
+                                         place->address,
                                          stored_type ? load : load_by_worker,
-                                         stored_type && !chunking->filter_count ? read_part : NULL};
+                                         stored_type && !chunking->filter_count,
+                                         stored_type ? is_unwritten : NULL,
+                                         read_part};
     chunks->file = file_ref(place->file);
     refs_take(&chunking->refs);
     chunks->chunking = chunking;

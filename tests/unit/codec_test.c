@@ -45,6 +45,8 @@ static const struct filter filters[] = {
     FILTER(SHUFFLE, 4),
     FILTER(SHUFFLE, 8),
     FILTER(SHUFFLE, 16),
+    FILTER(SHUFFLE, 12),
+    FILTER(SHUFFLE, 47),
     {FLETCHER32, 0, NULL},
     FILTER(SZIP, SZ_NN_OPTION_MASK, 8, 8, 21),
     FILTER(SZIP, SZ_NN_OPTION_MASK, 16, 16, 64),
