@@ -1,9 +1,9 @@
 /* protocol.h: what the daemon asks of a worker, in the encoding of wire.h.
  *
- * A request is: how many files to close and their serials; the operation; how many files it is about
- * and for each its serial and whether its descriptor waits on the socket; then for most operations
- * a question, which is an object's address and the operation's arguments.
- * A reply is an outcome and then the results. Both ends come from one build.
+ * A request is: how many files to close and their serials; the operation; how many files it is
+ * about and for each its serial and whether its descriptor waits on the socket; then for most
+ * operations a question, which is an object's address and the operation's arguments. A reply is an
+ * outcome and then the results. Both ends come from one build.
  *
  *   shape        rank, lengths
  *   type         dtype_kind, size in memory, size as stored, stored_form, then for
@@ -27,9 +27,9 @@
  *                VIRTUAL: fill as values in a span, count, (file name, path, region, region)...
  *   region       region_kind, rank, then for REGULAR (start, stride, count, block) for each axis,
  *                and for BLOCKS a count and each block's first and last corner
- *   script       (object, operation, arguments as a span)... Object 0 is ROOT_ADDRESS. The operation
- *                NOTHING has a member's name for its arguments, and gives it the next number
- *   answers      (operation, question as a span, reply as a span)... */
+ *   script       (object, operation, arguments as a span)... Object 0 is ROOT_ADDRESS. The
+ * operation NOTHING has a member's name for its arguments, and gives it the next number answers
+ * (operation, question as a span, reply as a span)... */
 #pragma once
 
 #include <float.h>

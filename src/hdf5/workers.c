@@ -21,7 +21,7 @@ struct worker {
     struct peer peer; /* for whoever has taken it */
     unsigned errors;  /* the same */
     bool is_taken;
-    bool is_running;       /* as of when it was given back */
+    bool is_running; /* as of when it was given back */
     int64_t given_back_at;
     struct buffer held;    /* serials of the files whose descriptors it has */
     size_t unwanted_count; /* the first so many of those are to be closed */

@@ -29,20 +29,12 @@ struct shortcut {
 };
 
 struct entry {
-    char name[NAME_MAX + 1];
-    mode_t mode; /* of the entry itself, not of what it links to */
+    char path[PATH_MAX];
+    bool is_symlink;
+    struct file *file; /* NULL if it cannot be opened, for the calling thread's latest cause */
 };
 
 static int new_directory(struct file *file, struct directory *parent, struct object **out);
-
-/* What is left of the canonical `path` below `top`, or NULL if it lies elsewhere. */
-static const char *path_below(const char *top, const char *path)
-{
-    size_t size = strcmp(top, "/") == 0 ? 0 : strlen(top);
-    if (strncmp(top, path, size) != 0 || (path[size] != '/' && path[size] != '\0'))
-        return NULL;
-    return path + size + (path[size] == '/');
-}
 
 /* Decided by name alone: even a stat of the mount point is a request to this very daemon. */
 static bool is_mirrored(const struct file *directory, const char *name)
@@ -92,24 +84,30 @@ static int directory_list(struct object *group, struct listing *out)
     return status;
 }
 
-static int find_entry(const struct file *directory, struct span name, struct entry *out)
+/* Fails if there is no such entry, but not for one that cannot be opened. */
+static int find_entry(struct file *directory, struct span name, struct entry *out)
 {
     if (name.size == 0 || name.size > NAME_MAX || memchr(name.data, '/', name.size) ||
         memchr(name.data, '\0', name.size))
         return fail(ENOENT, "no such file");
-    memcpy(out->name, name.data, name.size);
-    out->name[name.size] = '\0';
-    if (!is_mirrored(directory, out->name))
+    const char *above = strcmp(directory->path, "/") == 0 ? "" : directory->path;
+    if (snprintf(out->path, PATH_MAX, "%s/%.*s", above, SPAN_ARGS(name)) >= PATH_MAX)
+        return fail(ENAMETOOLONG, "its path is longer than %d bytes", PATH_MAX - 1);
+    if (!is_mirrored(directory, basename(out->path)))
         return fail(ENOENT, "no such file");
 
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/%s", directory->path, out->name) >= (int)sizeof path)
-        return fail(ENAMETOOLONG, "its path is longer than %d bytes", PATH_MAX - 1);
-    struct stat stat;
-    if (lstat(path, &stat) < 0)
-        return fail_errno("cannot look it up");
-    out->mode = stat.st_mode;
-    return 0;
+    int status = file_open_canonical(directory->settings, out->path, &out->file);
+    struct stat own;
+    out->is_symlink = status == -EINVAL && lstat(out->path, &own) == 0 && S_ISLNK(own.st_mode);
+    if (out->is_symlink)
+        status = confine_open_symlink(directory, basename(out->path), &out->file);
+    else if (status == -EINVAL)
+        status = fail(EIO, "a pipe, socket or device is not read through the mount");
+    else
+        TRY(status);
+    if (status < 0)
+        out->file = NULL;
+    return error_is_transient(status) ? status : 0;
 }
 
 static int shortcut_follow(struct object *link, struct object **out)
@@ -206,54 +204,39 @@ static int open_regular(struct file *file, struct object **out)
 
 static int open_entry(struct directory *directory, const struct entry *entry, struct object **out)
 {
-    struct file *here = directory->object.file, *file;
-    bool is_link = S_ISLNK(entry->mode);
-    int status = is_link || S_ISREG(entry->mode) || S_ISDIR(entry->mode)
-                     ? confine_open_entry(here, entry->name, &file)
-                     : fail(EIO, "a pipe, socket or device is not read through the mount");
-    if (error_is_transient(status))
-        return status;
-    if (status < 0)
-        return is_link ? new_dead_link(here, out) : object_of_error(here, out);
-
-    if (!S_ISDIR(file->stat.st_mode))
-        status = open_regular(file, out);
-    else if (is_link)
-        status = open_linked_directory(directory, file, out);
-    else
-        status = new_directory(file, directory, out);
-    file_unref(file);
-    return status;
+    struct file *here = directory->object.file;
+    if (!entry->file)
+        return entry->is_symlink ? new_dead_link(here, out) : object_of_error(here, out);
+    if (!S_ISDIR(entry->file->stat.st_mode))
+        return open_regular(entry->file, out);
+    return entry->is_symlink ? open_linked_directory(directory, entry->file, out)
+                             : new_directory(entry->file, directory, out);
 }
 
-static int open_as_table(struct file *directory, struct span name, struct object **out)
+static int open_as_table(const struct entry *entry, struct object **out)
 {
-    struct entry entry;
-    struct file *file;
-    TRY(find_entry(directory, name, &entry));
-    int status = confine_open_entry(directory, entry.name, &file);
-    if (status < 0)
-        return error_is_transient(status) ? status : -ENOENT;
-    if (S_ISREG(file->stat.st_mode)) {
-        char *path = format_text("%s/%s", directory->path, entry.name);
-        status = path ? lazy_group(file, (struct opener){enter_table, free, path}, out) : -ENOMEM;
-    } else {
-        status = fail(ENOENT, "%s is a directory, not a table", entry.name);
-    }
-    file_unref(file);
-    return status;
+    if (!entry->file)
+        return -ENOENT;
+    if (S_ISDIR(entry->file->stat.st_mode))
+        return fail(ENOENT, "%s is a directory, not a table", basename(entry->path));
+    char *path = format_text("%s", entry->path);
+    return path ? lazy_group(entry->file, (struct opener){enter_table, free, path}, out) : -ENOMEM;
 }
 
 static int directory_open_member(struct object *group, struct span name, struct object **out)
 {
     struct entry entry;
     int status = find_entry(group->file, name, &entry);
-    if (status >= 0)
-        return open_entry((struct directory *)group, &entry, out);
-    if (status != -ENOENT || !span_ends_with(name, TABLE_SUFFIX))
-        return status;
-    name.size -= strlen(TABLE_SUFFIX);
-    return open_as_table(group->file, name, out);
+    bool is_table = status == -ENOENT && span_ends_with(name, TABLE_SUFFIX);
+    if (is_table) {
+        name.size -= strlen(TABLE_SUFFIX);
+        status = find_entry(group->file, name, &entry);
+    }
+    TRY(status);
+    status =
+        is_table ? open_as_table(&entry, out) : open_entry((struct directory *)group, &entry, out);
+    file_unref(entry.file);
+    return status;
 }
 
 static void directory_destroy(struct object *group)

@@ -9,12 +9,19 @@ enum {
     MOST_SYMLINKS = 40
 };
 
-/* What follows `directory` in `path`, from its slash; NULL if the path is not at or below it. */
-static const char *below(const char *path, const char *directory)
+const char *path_below(const char *directory, const char *path)
 {
     size_t size = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
-    bool is_inside = strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
-    return is_inside ? path + size : NULL;
+    if (strncmp(path, directory, size) != 0 || (path[size] != '/' && path[size] != '\0'))
+        return NULL;
+    return path + size + (path[size] == '/');
+}
+
+/* Whether the way from `directory` down to `path` exists, and has no hidden name. */
+static bool is_visible_from(const char *directory, const char *path)
+{
+    const char *way = path_below(directory, path);
+    return way && way[0] != '.' && !strstr(way, "/.");
 }
 
 static int join(char *out, const char *directory, const char *name, size_t name_size)
@@ -53,7 +60,7 @@ static int resolve(const struct settings *settings, char *path, const char *name
             continue;
         }
         TRY(join(path, path, step, size));
-        if (settings->mountpoint && below(path, settings->mountpoint))
+        if (settings->mountpoint && path_below(settings->mountpoint, path))
             return fail(EDEADLK, "it leads into the mount itself");
         char target[PATH_MAX];
         ssize_t target_size = readlink(path, target, sizeof target - 1);
@@ -89,7 +96,7 @@ static bool is_as_readable(const struct file *from, const struct file *target)
     char path[PATH_MAX];
     memcpy(path, target->path, strlen(target->path) + 1);
     bool is_readable = grants_as_widely(&target->stat, S_IROTH, &from->stat);
-    for (cut_last_name(path); is_readable && !below(from->path, path); cut_last_name(path)) {
+    for (cut_last_name(path); is_readable && !path_below(path, from->path); cut_last_name(path)) {
         struct stat directory;
         is_readable =
             stat(path, &directory) == 0 && grants_as_widely(&directory, S_IXOTH, &from->stat);
@@ -108,10 +115,9 @@ static int check_place(const struct file *from, const char *path)
         cut_last_name(home);
     bool is_inside = false;
     for (size_t i = 0; i < settings->allowed_root_count; i++) {
-        const char *rest = below(path, settings->allowed_roots[i]);
-        is_inside |= rest != NULL;
-        if (rest &&
-            (!strstr(rest, "/.") || (below(path, home) && !strstr(below(path, home), "/."))))
+        const char *root = settings->allowed_roots[i];
+        is_inside |= path_below(root, path) != NULL;
+        if (is_visible_from(root, path) || (is_inside && is_visible_from(home, path)))
             return 0;
     }
     if (is_inside)
@@ -186,18 +192,9 @@ int confine_open_beside(struct file *from, const char *directory, const char *na
     return fail_within(open_named(from, directory, name, true, out), "%s", name);
 }
 
-int confine_open_entry(struct file *directory, const char *name, struct file **out)
+int confine_open_symlink(struct file *directory, const char *name, struct file **out)
 {
-    char path[PATH_MAX];
-    TRY(join(path, directory->path, name, strlen(name)));
-    const char *mountpoint = directory->settings->mountpoint;
-    if (mountpoint && below(path, mountpoint))
-        return fail(ENOENT, "%s is the mount point", name);
-    struct stat entry;
-    if (lstat(path, &entry) < 0)
-        return fail_errno("%s", name);
-    if (!S_ISLNK(entry.st_mode))
-        return file_open_canonical(directory->settings, path, out);
-    return fail_within(open_checked(directory, directory->path, name, false, path, out), "%s",
+    char given[PATH_MAX];
+    return fail_within(open_checked(directory, directory->path, name, false, given, out), "%s",
                        name);
 }

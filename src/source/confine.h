@@ -15,5 +15,9 @@ int confine_open(struct file *from, const char *name, struct file **out);
 int confine_open_beside(struct file *from, const char *directory, const char *name,
                         struct file **out);
 
-/* Opens the entry `name` of a mirrored directory. A symlink is followed under the same rules. */
-int confine_open_entry(struct file *directory, const char *name, struct file **out);
+/* Follows the symlink `name` of a mirrored directory under the same rules, perhaps to a directory.
+ */
+int confine_open_symlink(struct file *directory, const char *name, struct file **out);
+
+/* What is left of the canonical `path` below `directory`, or NULL if it lies elsewhere. */
+const char *path_below(const char *directory, const char *path);

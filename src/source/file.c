@@ -74,7 +74,7 @@ static int stat_settled(const char *path, struct stat *out)
     for (int attempt = 0;; attempt++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME_COARSE, &now);
-        if (stat(path, out) < 0)
+        if (lstat(path, out) < 0)
             return fail_errno("%s", path);
         int64_t tick = out->st_ctim.tv_nsec == 0 ? SECOND : 0;
         int64_t early = clock_nanoseconds(out->st_ctim) + tick - clock_nanoseconds(now);

@@ -20,7 +20,8 @@ struct file {
  * confinement: that is confine.h. Opens no descriptor. A relative path starts at
  * settings->working_directory. */
 int file_open(const struct settings *settings, const char *path, struct file **out);
-/* The same for a path that is known to be canonical. */
+/* The same for a path that is known to be canonical. EINVAL if it names anything else, such as a
+ * symlink. */
 int file_open_canonical(const struct settings *settings, const char *path, struct file **out);
 /* A file of our own that is reached through `descriptor` alone, which it takes over, also on
  * failure. It may have no name or lose it: only a change of its size or mtime makes it stale. */
