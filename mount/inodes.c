@@ -1,44 +1,13 @@
-#include "mount/inodes.h"
-
-#include <sys/queue.h>
-
-#include "base/map.h"
+/* inodes.c: the node ids that the kernel knows, one for each path. */
 #include "base/stats.h"
 #include "base/tally.h"
-#include "base/work.h"
+#include "mount/inode_table.h"
 
 #define FOR_EVER 1e9
 
 enum {
-    /* So that revoking them all takes well under a second. */
-    MOST_LEASES = 1 << 17,
     /* A source that changes under a lookup is tried again, in its new version. */
     LOOKUP_ATTEMPTS = 3
-};
-
-struct inode {
-    struct map_link link;
-    LIST_ENTRY(inode) in_all;
-    TAILQ_ENTRY(inode) in_leases;
-    struct inode *parent;
-    struct node *node;
-    uint64_t parent_version; /* the serial of the parent's file when the name was opened */
-    uint64_t holds;          /* the kernel's lookups, and one for each child */
-    _Atomic(struct tally *) tally;
-    atomic_bool shows_placeholder; /* the size that the kernel was last given is not the real one */
-    bool is_named;                 /* a lookup of its name finds it */
-    bool is_leased;
-    char name[];
-};
-
-struct inodes {
-    pthread_mutex_t lock;
-    const struct settings *settings;
-    struct inode *root;
-    struct map by_name;
-    LIST_HEAD(, inode) all;
-    TAILQ_HEAD(, inode) leases; /* in the order of their versions */
-    size_t lease_count;
 };
 
 static struct inode *inode_new(struct inodes *inodes, struct inode *parent, const char *name,
@@ -51,9 +20,10 @@ static struct inode *inode_new(struct inodes *inodes, struct inode *parent, cons
     memcpy(inode->name, name, size);
     inode->parent = parent;
     inode->node = node_ref(node);
+    inode->is_directory = node_type(node) == S_IFDIR;
     if (parent)
         parent->holds++;
-    LIST_INSERT_HEAD(&inodes->all, inode, in_all);
+    TAILQ_INSERT_TAIL(&inodes->dismissed, inode, by_use);
     stats_add(COUNT_NODES, 1);
     return inode;
 }
@@ -72,7 +42,10 @@ int inodes_new(const struct settings *settings, struct node *root, struct inodes
     if (inodes) {
         pthread_mutex_init(&inodes->lock, NULL);
         inodes->settings = settings;
+        pthread_cond_init(&inodes->watcher_woken, NULL);
         TAILQ_INIT(&inodes->leases);
+        TAILQ_INIT(&inodes->kept);
+        TAILQ_INIT(&inodes->dismissed);
         inodes->root = inode_new(inodes, NULL, "", root);
     }
     node_unref(root);
@@ -89,8 +62,9 @@ void inodes_free(struct inodes *inodes)
 {
     if (!inodes)
         return;
-    for (struct inode *inode = LIST_FIRST(&inodes->all), *next; inode; inode = next) {
-        next = LIST_NEXT(inode, in_all);
+    TAILQ_CONCAT(&inodes->kept, &inodes->dismissed, by_use);
+    for (struct inode *inode = TAILQ_FIRST(&inodes->kept), *next; inode; inode = next) {
+        next = TAILQ_NEXT(inode, by_use);
         inode_free(inode);
     }
     map_clear(&inodes->by_name, NULL);
@@ -101,11 +75,6 @@ struct inode *inodes_get(struct inodes *inodes, fuse_ino_t id)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): an id is the inode's address. */
     return id == FUSE_ROOT_ID ? inodes->root : (struct inode *)id;
-}
-
-static fuse_ino_t id_of(const struct inode *inode)
-{
-    return inode->parent ? (fuse_ino_t)inode : FUSE_ROOT_ID;
 }
 
 static uint64_t hash_of(const struct inode *parent, const char *name)
@@ -126,55 +95,33 @@ static struct inode *find(struct inodes *inodes, const struct inode *parent, con
     return NULL;
 }
 
-static void unname(struct inodes *inodes, struct inode *inode)
+void inodes_unname(struct inodes *inodes, struct inode *inode)
 {
     if (inode->is_named)
         map_remove(&inodes->by_name, &inode->link);
     inode->is_named = false;
 }
 
-static void end_lease(struct inodes *inodes, struct inode *inode)
-{
-    if (inode->is_leased) {
-        TAILQ_REMOVE(&inodes->leases, inode, in_leases);
-        inodes->lease_count--;
-    }
-    inode->is_leased = false;
-}
-
-/* Only where watching the root's file is enough to know when the name goes stale. */
-static bool try_lease(struct inodes *inodes, struct inode *inode)
-{
-    struct file *source = node_file(inodes->root->node);
-    if (inode->is_leased || inodes->lease_count == MOST_LEASES || !inode->is_named ||
-        node_type(inode->node) == S_IFDIR || !S_ISREG(source->stat.st_mode) ||
-        node_file(inode->node) != source || inode->parent_version != source->serial)
-        return inode->is_leased;
-    TAILQ_INSERT_TAIL(&inodes->leases, inode, in_leases);
-    inodes->lease_count++;
-    return inode->is_leased = true;
-}
-
-/* Gives the name to `*node`, and leaves there a reference for the caller to drop. */
+/* `node` is what a lookup of the name has just given, and `current` the node that the name had
+ * before, if that is up to date. Leaves in `*replaced` a reference for the caller to drop. */
 static struct inode *bind_name(struct inodes *inodes, struct inode *parent, const char *name,
-                               struct node **node, const struct node *current)
+                               struct node *node, const struct node *current,
+                               struct node **replaced)
 {
     struct inode *inode = find(inodes, parent, name);
-    if (inode && node_type(inode->node) == node_type(*node)) {
-        /* A change elsewhere in a mirrored directory, or another thread was quicker. */
-        if (inode->node == current && node_file(current) == node_file(*node))
-            return inode;
-        if (node_type(*node) == S_IFDIR) {
-            struct node *previous = inode->node;
-            inode->node = *node;
-            *node = previous;
-            return inode;
-        }
+    /* A change elsewhere in a mirrored directory, or another thread was quicker. */
+    if (inode && current && inode->node == current && node_type(current) == node_type(node) &&
+        node_file(current) == node_file(node))
+        return inode;
+    if (inode && inode->is_directory && node_type(node) == S_IFDIR) {
+        *replaced = inode->node;
+        inode->node = node_ref(node);
+        return inode;
     }
     if (inode)
-        unname(inodes, inode);
-    inode = inode_new(inodes, parent, name, *node);
-    if (inode && !node_is_volatile(*node)) {
+        inodes_unname(inodes, inode);
+    inode = inode_new(inodes, parent, name, node);
+    if (inode && !node_is_volatile(node)) {
         map_insert(&inodes->by_name, &inode->link, hash_of(parent, name));
         inode->is_named = true;
     }
@@ -188,9 +135,9 @@ void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups)
         pthread_mutex_lock(&inodes->lock);
         bool is_unused = (inode->holds -= lookups) == 0;
         if (is_unused) {
-            unname(inodes, inode);
-            end_lease(inodes, inode);
-            LIST_REMOVE(inode, in_all);
+            inodes_unname(inodes, inode);
+            watcher_let_go(inodes, inode);
+            TAILQ_REMOVE(&inodes->dismissed, inode, by_use);
         }
         pthread_mutex_unlock(&inodes->lock);
         if (!is_unused)
@@ -203,7 +150,10 @@ void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups)
 struct node *inodes_node(struct inodes *inodes, struct inode *inode)
 {
     pthread_mutex_lock(&inodes->lock);
+    while (!inode->node)
+        inode = inode->parent;
     struct node *node = node_ref(inode->node);
+    watcher_note_use(inodes, inode);
     pthread_mutex_unlock(&inodes->lock);
     return node;
 }
@@ -226,8 +176,10 @@ static int reopen_directory(struct inodes *inodes, struct inode *inode, struct n
 
 int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node **out)
 {
-    *out = inodes_node(inodes, inode);
-    if (node_type(*out) != S_IFDIR || node_is_current(*out))
+    pthread_mutex_lock(&inodes->lock);
+    *out = inode->node ? node_ref(inode->node) : NULL;
+    pthread_mutex_unlock(&inodes->lock);
+    if (*out && (!inode->is_directory || node_is_current(*out)))
         return 0;
     node_unref(*out);
     int status = reopen_directory(inodes, inode, out);
@@ -238,41 +190,10 @@ int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node 
     pthread_mutex_lock(&inodes->lock);
     struct node *previous = inode->node;
     inode->node = node_ref(*out);
+    watcher_note_use(inodes, inode);
     pthread_mutex_unlock(&inodes->lock);
     node_unref(previous);
     return 0;
-}
-
-/* Counts a lookup of the inode for `name` in `directory`, the parent's current node. */
-static int open_name(struct inodes *inodes, struct inode *parent, struct node *directory,
-                     const char *name, struct inode **out)
-{
-    uint64_t version = node_file(directory)->serial;
-    pthread_mutex_lock(&inodes->lock);
-    struct inode *known = find(inodes, parent, name);
-    struct node *known_node = known ? node_ref(known->node) : NULL;
-    bool has_same_parent = known && known->parent_version == version;
-    pthread_mutex_unlock(&inodes->lock);
-
-    bool is_current = known_node && node_is_current(known_node);
-    struct node *node = NULL;
-    int status = 0;
-    if (is_current && has_same_parent)
-        node = node_ref(known_node);
-    else
-        status = node_lookup(directory, name, &node);
-    if (status == 0) {
-        pthread_mutex_lock(&inodes->lock);
-        if ((*out = bind_name(inodes, parent, name, &node, is_current ? known_node : NULL))) {
-            (*out)->parent_version = version;
-            (*out)->holds++;
-        }
-        pthread_mutex_unlock(&inodes->lock);
-        status = *out ? 0 : -ENOMEM;
-        node_unref(node);
-    }
-    node_unref(known_node);
-    return status;
 }
 
 bool inode_shows_placeholder(const struct inode *inode)
@@ -288,15 +209,69 @@ double inode_note_attributes(struct inode *inode, const struct node *node, int s
     return node_type(node) == S_IFDIR ? NAME_TIMEOUT : FOR_EVER;
 }
 
-static int describe_entry(struct inodes *inodes, struct inode *inode,
-                          struct fuse_entry_param *entry)
+/* One lookup under way. It holds a reference to each node. */
+struct lookup {
+    struct inode *parent;
+    const char *name;
+    struct node *directory; /* the parent's */
+    struct node *current;   /* what the name had before, if that is up to date */
+    struct node *found;
+};
+
+static int open_directory(struct inodes *inodes, struct lookup *lookup)
 {
-    *entry = (struct fuse_entry_param){.ino = id_of(inode)};
+    if (lookup->parent == inodes->root) {
+        lookup->directory = inodes_node(inodes, inodes->root);
+        if (!node_lookup_needs_source(lookup->directory, lookup->name))
+            return 0;
+        node_unref(lookup->directory);
+    }
+    return inodes_current_node(inodes, lookup->parent, &lookup->directory);
+}
+
+static int open_name(struct inodes *inodes, struct lookup *lookup)
+{
     pthread_mutex_lock(&inodes->lock);
-    struct node *node = node_ref(inode->node);
-    if (inode->is_named)
-        entry->entry_timeout = try_lease(inodes, inode) ? FOR_EVER : NAME_TIMEOUT;
+    const struct inode *known = find(inodes, lookup->parent, lookup->name);
+    struct node *node = known && known->node ? node_ref(known->node) : NULL;
+    bool has_same_parent = known && known->parent_version == node_file(lookup->directory)->serial;
     pthread_mutex_unlock(&inodes->lock);
+    if (node && node_is_current(node))
+        lookup->current = node;
+    else
+        node_unref(node);
+    if (lookup->current && has_same_parent) {
+        lookup->found = node_ref(lookup->current);
+        return 0;
+    }
+    int status = node_lookup(lookup->directory, lookup->name, &node);
+    lookup->found = status == 0 ? node : NULL;
+    return status;
+}
+
+static int count_lookup(struct inodes *inodes, const struct lookup *lookup,
+                        struct fuse_entry_param *entry)
+{
+    const struct file *above = node_file(lookup->directory);
+    struct node *replaced = NULL, *node = NULL;
+    pthread_mutex_lock(&inodes->lock);
+    struct inode *inode =
+        bind_name(inodes, lookup->parent, lookup->name, lookup->found, lookup->current, &replaced);
+    if (inode) {
+        node = node_ref(inode->node);
+        inode->holds++;
+        inode->parent_version = above->serial;
+        if (!inode->is_kept)
+            inode->is_source = node_file(node) != above;
+        watcher_note_use(inodes, inode);
+        *entry = (struct fuse_entry_param){.ino = inode_id(inode)};
+        if (inode->is_named)
+            entry->entry_timeout = watcher_lease(inodes, inode) ? FOR_EVER : NAME_TIMEOUT;
+    }
+    pthread_mutex_unlock(&inodes->lock);
+    node_unref(replaced);
+    if (!inode)
+        return -ENOMEM;
 
     int status = node_stat(node, false, &entry->attr);
     entry->attr_timeout = inode_note_attributes(inode, node, status);
@@ -311,18 +286,15 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
 {
     int status = -ESTALE;
     for (int attempt = 0; status == -ESTALE && attempt < LOOKUP_ATTEMPTS; attempt++) {
-        struct node *directory = inodes_node(inodes, parent);
-        struct inode *inode = NULL;
-        status = 0;
-        if (node_lookup_needs_source(directory, name)) {
-            node_unref(directory);
-            status = inodes_current_node(inodes, parent, &directory);
-        }
+        struct lookup lookup = {.parent = parent, .name = name};
+        status = open_directory(inodes, &lookup);
         if (status == 0)
-            status = open_name(inodes, parent, directory, name, &inode);
+            status = open_name(inodes, &lookup);
         if (status == 0)
-            status = describe_entry(inodes, inode, entry);
-        node_unref(directory);
+            status = count_lookup(inodes, &lookup, entry);
+        node_unref(lookup.found);
+        node_unref(lookup.current);
+        node_unref(lookup.directory);
     }
     return status;
 }
@@ -339,30 +311,4 @@ struct tally *inode_tally(struct inode *inode, const struct node *node)
         buffer_free(&path);
     }
     return inode->tally;
-}
-
-void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session)
-{
-    while (work_check() == 0) {
-        pthread_mutex_lock(&inodes->lock);
-        struct inode *oldest = TAILQ_FIRST(&inodes->leases);
-        if (oldest)
-            oldest->holds++;
-        pthread_mutex_unlock(&inodes->lock);
-        if (!oldest)
-            return;
-
-        bool is_stale = !file_is_current(node_file(oldest->node));
-        if (is_stale) {
-            pthread_mutex_lock(&inodes->lock);
-            end_lease(inodes, oldest);
-            unname(inodes, oldest);
-            pthread_mutex_unlock(&inodes->lock);
-            fuse_lowlevel_notify_inval_entry(session, id_of(oldest->parent), oldest->name,
-                                             strlen(oldest->name));
-        }
-        inodes_forget(inodes, id_of(oldest), 1);
-        if (!is_stale)
-            return;
-    }
 }

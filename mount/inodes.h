@@ -21,9 +21,10 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
                   struct fuse_entry_param *entry);
 void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups);
 
-/* A reference to the node that the inode stands for. */
+/* A reference to the node that the inode stands for. A directory that has given up its node shows
+ * its nearest ancestor's. */
 struct node *inodes_node(struct inodes *inodes, struct inode *inode);
-/* The same, but a directory is first brought up to date with its source. */
+/* The same, but a directory is first opened again, or brought up to date with its source. */
 int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node **out);
 
 /* Borrows the tally of the dataset that the inode shows; may be NULL. */
@@ -35,9 +36,8 @@ double inode_note_attributes(struct inode *inode, const struct node *node, int s
 /* True while the kernel takes the file to have NODE_UNMEASURED_SIZE. */
 bool inode_shows_placeholder(const struct inode *inode);
 
-/* The kernel may remember most names of a single-file source for ever, which makes a warm open
- * free. This takes them back if the source has changed. Never call it from a request. */
-void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session);
-
-/* How long the kernel may remember any other name, or that there is none. */
+/* How long the kernel may remember a name that is not leased, or that there is none. */
 #define NAME_TIMEOUT 0.5
+
+/* One round of the watcher's work. Never call it from a request. */
+void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session);

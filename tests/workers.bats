@@ -50,6 +50,21 @@ holds() {
     holds fine 1024
 }
 
+@test "a file that crashes libhdf5 while it is opened ahead fails alone" {
+    python - <<'END'
+import h5py, os
+os.mkdir("data")
+for number in range(10, 70):
+    with h5py.File(f"data/{number}.h5", "w") as file:
+        x = file.create_dataset("x", (2,), "u1", compression=400, allow_unknown_filter=True)
+        x.id.write_direct_chunk((0,), b"cc" if number == 50 else b"%d" % number)
+END
+    HDF5_PLUGIN_PATH=$BATS_FILE_TMPDIR/plugins mount_source data
+    run -1 --separate-stderr cat mnt/{10..69}.h5/x
+    same "$output" "$(printf %s {10..49} {51..69})"
+    same "$(statistic .workers.replaced)" 3
+}
+
 @test "a read whose worker is killed or stopped midway is tried again" {
     mount_moody
     local name

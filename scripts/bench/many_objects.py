@@ -1,6 +1,7 @@
 """Sources whose cost is in their number of parts: datasets, strings and files."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
@@ -134,3 +135,39 @@ def each_file(bench: Bench) -> Contest:
             return bench.python(read_each_file, mount)
 
     return Contest(ours, bench.python_peers("h5py", read_each_file_h5py, source))
+
+
+def processes_of(mount: Path) -> list[Path]:
+    """The /proc directories of the daemon and its workers."""
+    daemon = int.from_bytes(os.getxattr(mount, "system.slabfs.pid"), "little")
+    lists = Path(f"/proc/{daemon}/task").glob("*/children")
+    workers = [worker for children in lists for worker in children.read_text().split()]
+    return [Path(f"/proc/{process}") for process in [daemon, *workers]]
+
+
+def resident_mebibytes(process: Path) -> float:
+    return int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+
+
+def flatness_contest(bench: Bench, gauge: Callable[[Path], float]) -> Contest:
+    source = bench.input("many-files", write_files)
+    names = sorted(os.listdir(source))
+
+    def after(count: int) -> Sample:
+        with bench.mount(source) as mount:
+            for name in names[:count]:
+                read_file(f"{mount}/{name}/data")
+            return Sample(sum(map(gauge, processes_of(mount))), None)
+
+    fifth = Peer("slabfs after a fifth of them", lambda: after(len(names) // 5))
+    return Contest(lambda: after(len(names)), [fifth])
+
+
+@row("Memory of all processes after those 5,000 files", target=0.8, unit="MiB")
+def each_file_memory(bench: Bench) -> Contest:
+    return flatness_contest(bench, resident_mebibytes)
+
+
+@row("Descriptors of all processes after those 5,000 files", target=0.8, unit="descriptors")
+def each_file_descriptors(bench: Bench) -> Contest:
+    return flatness_contest(bench, lambda process: len(os.listdir(process / "fd")))

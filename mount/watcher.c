@@ -1,0 +1,200 @@
+/* watcher.c: the thread that takes names back from the kernel. No request may do that itself, since
+ * it waits for any lookup in the name's directory. */
+#include "mount/watcher.h"
+
+#include <linux/fuse.h>
+#include <sys/uio.h>
+
+#include "base/clock.h"
+#include "base/threads.h"
+#include "base/work.h"
+#include "mount/inode_table.h"
+
+#define VERSION_CHECK_INTERVAL (200 * MILLISECOND)
+/* A forgotten file's pages are gone too, so whoever asks for a larger cache keeps more files. */
+#define CACHE_BYTES_PER_SOURCE (256 * KIB)
+
+enum {
+    MOST_LEASES = 1 << 17, /* so that revoking them all takes well under a second */
+    MOST_KEPT = 2 * MOST_LEASES,
+    FEWEST_KEPT_SOURCES = 256,
+    DISMISSED_AT_ONCE = 128,
+    NOTIFY_PRUNE = 9 /* newer than libfuse, and some kernel headers */
+};
+
+/* From here to watcher_let_go, functions are called with the lock held. */
+
+/* Only where watching the root's file is enough to know when the name goes stale. */
+bool watcher_lease(struct inodes *inodes, struct inode *inode)
+{
+    struct file *source = node_file(inodes->root->node);
+    if (inode->is_leased || inodes->lease_count == MOST_LEASES || inode->is_directory ||
+        !S_ISREG(source->stat.st_mode) || node_file(inode->node) != source ||
+        inode->parent_version != source->serial)
+        return inode->is_leased;
+    TAILQ_INSERT_TAIL(&inodes->leases, inode, in_leases);
+    inodes->lease_count++;
+    return inode->is_leased = true;
+}
+
+static void end_lease(struct inodes *inodes, struct inode *inode)
+{
+    if (inode->is_leased) {
+        TAILQ_REMOVE(&inodes->leases, inode, in_leases);
+        inodes->lease_count--;
+    }
+    inode->is_leased = false;
+}
+
+static void move_to_end(struct inodes *inodes, struct inode *inode, bool is_kept)
+{
+    TAILQ_REMOVE(inode->is_kept ? &inodes->kept : &inodes->dismissed, inode, by_use);
+    TAILQ_INSERT_TAIL(is_kept ? &inodes->kept : &inodes->dismissed, inode, by_use);
+    size_t change = (size_t)is_kept - inode->is_kept;
+    inodes->kept_count += change;
+    inodes->kept_sources += inode->is_source ? change : 0;
+    inode->is_kept = is_kept;
+}
+
+static bool keeps_too_many(const struct inodes *inodes, size_t grace)
+{
+    size_t sources = inodes->settings->cache_size / CACHE_BYTES_PER_SOURCE;
+    return inodes->kept_sources > MAX(sources, FEWEST_KEPT_SOURCES) + grace ||
+           inodes->kept_count > MAX(sources, MOST_KEPT) + grace;
+}
+
+void watcher_note_use(struct inodes *inodes, struct inode *inode)
+{
+    for (; inode->parent; inode = inode->parent)
+        move_to_end(inodes, inode, true);
+    if (keeps_too_many(inodes, DISMISSED_AT_ONCE / 2))
+        pthread_cond_signal(&inodes->watcher_woken);
+}
+
+void watcher_let_go(struct inodes *inodes, struct inode *inode)
+{
+    end_lease(inodes, inode);
+    move_to_end(inodes, inode, false);
+}
+
+static void take_name_back(struct fuse_session *session, const struct inode *inode)
+{
+    fuse_lowlevel_notify_inval_entry(session, inode_id(inode->parent), inode->name,
+                                     strlen(inode->name));
+}
+
+/* True if there was one. */
+static bool revoke_stale_lease(struct inodes *inodes, struct fuse_session *session)
+{
+    pthread_mutex_lock(&inodes->lock);
+    struct inode *oldest = TAILQ_FIRST(&inodes->leases);
+    if (oldest)
+        oldest->holds++;
+    pthread_mutex_unlock(&inodes->lock);
+    if (!oldest)
+        return false;
+
+    bool is_stale = !file_is_current(node_file(oldest->node));
+    if (is_stale) {
+        pthread_mutex_lock(&inodes->lock);
+        end_lease(inodes, oldest);
+        inodes_unname(inodes, oldest);
+        pthread_mutex_unlock(&inodes->lock);
+        take_name_back(session, oldest);
+    }
+    inodes_forget(inodes, inode_id(oldest), 1);
+    return is_stale;
+}
+
+/* Has the kernel forget those of the ids that are not in use. False before Linux 6.18. */
+static bool prune(struct fuse_session *session, uint64_t *ids, size_t count)
+{
+    struct {
+        struct fuse_out_header header;
+        uint32_t count, unused[3];
+    } notice = {{(uint32_t)(sizeof notice + count * sizeof *ids), NOTIFY_PRUNE, 0},
+                .count = (uint32_t)count};
+    struct iovec parts[] = {{&notice, sizeof notice}, {ids, count * sizeof *ids}};
+    return writev(fuse_session_fd(session), parts, COUNT_OF(parts)) >= 0;
+}
+
+struct dismissal {
+    struct inode *inode;
+    struct node *directory; /* which is opened again if it is wanted */
+    bool is_named_file;
+};
+
+static size_t choose_oldest(struct inodes *inodes, struct dismissal *out)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&inodes->lock);
+    while (count < DISMISSED_AT_ONCE && keeps_too_many(inodes, 0)) {
+        struct inode *inode = TAILQ_FIRST(&inodes->kept);
+        move_to_end(inodes, inode, false);
+        inode->holds++;
+        out[count++] = (struct dismissal){inode, inode->is_directory ? inode->node : NULL,
+                                          !inode->is_directory && inode->is_named};
+        if (inode->is_directory)
+            inode->node = NULL;
+    }
+    pthread_mutex_unlock(&inodes->lock);
+    return count;
+}
+
+/* True if there may be more to dismiss. */
+static bool dismiss_oldest(struct inodes *inodes, struct fuse_session *session)
+{
+    struct dismissal chosen[DISMISSED_AT_ONCE];
+    uint64_t ids[DISMISSED_AT_ONCE];
+    size_t count = choose_oldest(inodes, chosen);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = inode_id(chosen[i].inode);
+    bool is_pruned = count > 0 && prune(session, ids, count);
+    for (size_t i = 0; i < count; i++) {
+        /* Not a directory's, which would take a shell's place from it. Its bare id stays. */
+        if (!is_pruned && chosen[i].is_named_file)
+            take_name_back(session, chosen[i].inode);
+        node_unref(chosen[i].directory);
+        inodes_forget(inodes, ids[i], 1);
+    }
+    return count == DISMISSED_AT_ONCE;
+}
+
+static void *watch(void *context)
+{
+    struct inodes *inodes = context;
+    pthread_mutex_lock(&inodes->lock);
+    for (struct fuse_session *session; (session = inodes->session);) {
+        pthread_mutex_unlock(&inodes->lock);
+        while (work_check() == 0 &&
+               (revoke_stale_lease(inodes, session) || dismiss_oldest(inodes, session))) {
+        }
+        pthread_mutex_lock(&inodes->lock);
+        if (inodes->session)
+            clock_wait(&inodes->watcher_woken, &inodes->lock, VERSION_CHECK_INTERVAL);
+    }
+    pthread_mutex_unlock(&inodes->lock);
+    return NULL;
+}
+
+int watcher_start(struct inodes *inodes, struct fuse_session *session)
+{
+    inodes->session = session;
+    return threads_spawn(&inodes->watcher, watch, inodes);
+}
+
+void watcher_stop(struct inodes *inodes)
+{
+    pthread_mutex_lock(&inodes->lock);
+    inodes->session = NULL;
+    pthread_cond_signal(&inodes->watcher_woken);
+    pthread_mutex_unlock(&inodes->lock);
+    pthread_join(inodes->watcher, NULL);
+}
+
+void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session)
+{
+    while (work_check() == 0 &&
+           (revoke_stale_lease(inodes, session) || dismiss_oldest(inodes, session))) {
+    }
+}
