@@ -6,6 +6,9 @@
 /* The root of an HDF5 file, with the conventions that it declares applied to all below it. */
 int convention_apply(struct object *stored_root, struct object **out);
 
+/* Only what a convention adds to object_describe, "dimensions" and "decoded", which costs less. */
+int convention_describe(struct object *object, struct properties *out);
+
 /* The dataset that a group also is: a sparse matrix, a categorical or masked column, or, for any
  * group at all, its columns as a compound. `fields` picks columns as array_pick_fields does, and
  * `field_count` may be 0. ENOENT, with the cause, if the group is no array. */

@@ -12,7 +12,7 @@
 enum {
     BATCH_ENTRIES = 32768,
     MOST_BATCH_LINES = 2048,
-    SIEVED_AT_ONCE = 256,
+    SIEVED_AT_ONCE = 64,
     WIDEST_GAP = 4096 /* so many unwanted values cost less to read than another read does */
 };
 
@@ -78,14 +78,15 @@ struct hit {
     size_t entry;
 };
 
-/* True if an index is within `reach` of `start`, or is `length` or more. */
-VECTORISED static bool sparse_needs_look(const uint64_t *indices, size_t count, uint64_t start,
-                                         uint64_t reach, uint64_t length)
+/* A bit for each of SIEVED_AT_ONCE indices that is within `reach` of `start`, or `length` or more.
+ */
+VECTORISED static uint64_t sparse_sieve(const uint64_t *indices, uint64_t start, uint64_t reach,
+                                        uint64_t length)
 {
-    uint64_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        found |= (uint64_t)(indices[i] - start <= reach) | (uint64_t)(indices[i] >= length);
-    return found;
+    uint64_t bits = 0;
+    for (uint64_t i = 0; i < SIEVED_AT_ONCE; i++)
+        bits |= (uint64_t)((indices[i] - start <= reach) | (indices[i] >= length)) << i;
+    return bits;
 }
 
 /* Checks `count` stored indices, and returns how many of them are hits. */
@@ -97,19 +98,19 @@ static int sparse_find_hits(const struct expansion *expansion, const char *store
     struct range within = expansion->within;
     uint64_t reach = (within.count - 1) * within.step;
     int found = 0;
+    uint64_t indices[SIEVED_AT_ONCE] = {0};
     for (size_t first = 0; first < count; first += SIEVED_AT_ONCE) {
-        uint64_t indices[SIEVED_AT_ONCE];
         size_t taken = MIN(count - first, SIEVED_AT_ONCE);
         values_to_integer(type, stored + first * type->size, taken, indices);
-        if (!sparse_needs_look(indices, taken, within.start, reach, length))
-            continue;
-        for (size_t i = 0; i < taken; i++) {
+        uint64_t bits = sparse_sieve(indices, within.start, reach, length);
+        for (bits &= UINT64_MAX >> (SIEVED_AT_ONCE - taken); bits; bits &= bits - 1) {
+            size_t i = (size_t)__builtin_ctzll(bits);
             if (indices[i] >= length)
                 return fail_broken("the sparse index %" PRId64 " is outside an axis of %" PRIu64,
                                    (int64_t)indices[i], length);
             uint64_t place = indices[i] - within.start;
             hits[found] = (struct hit){within.step > 1 ? place / within.step : place, first + i};
-            found += place <= reach && (within.step == 1 || place % within.step == 0);
+            found += within.step == 1 || place % within.step == 0;
         }
     }
     return found;
@@ -301,7 +302,7 @@ int sparse_array(const struct sparse *sparse, struct array **out)
      * each entry and each column pays for that pass. */
     if (sparse->compressed_axis == 1 && (*out)->count) {
         uint64_t entries_per_column = MIN(sparse->values->count / sparse->shape[1], UINT32_MAX);
-        (*out)->tile[0] = MIN(8 * (entries_per_column + 8), sparse->shape[0]);
+        (*out)->tile[0] = MIN(4 * (entries_per_column + 8), sparse->shape[0]);
     }
     return 0;
 }

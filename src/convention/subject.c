@@ -250,12 +250,12 @@ static int subject_attributes(struct object *object, struct properties *out)
     return properties_status(out);
 }
 
-static int subject_describe(struct object *object, struct properties *out)
+int convention_describe(struct object *object, struct properties *out)
 {
-    struct subject *subject = (struct subject *)object;
+    struct subject *subject = subject_of(object);
+    if (!subject)
+        return 0;
     TRY(subject_study(subject));
-    if (object->kind == subject->stored->kind)
-        TRY(object_describe(subject->stored, out));
     for (size_t i = 0; i < subject->facts.count; i++)
         properties_add_copy(out, &subject->facts.items[i]);
     if (subject->convention) {
@@ -268,6 +268,14 @@ static int subject_describe(struct object *object, struct properties *out)
         properties_add_nested(out, "decoded", &decoded);
     }
     return properties_status(out);
+}
+
+static int subject_describe(struct object *object, struct properties *out)
+{
+    struct object *stored = ((struct subject *)object)->stored;
+    if (object->kind == stored->kind)
+        TRY(object_describe(stored, out));
+    return convention_describe(object, out);
 }
 
 static const struct object_ops subject_ops = {

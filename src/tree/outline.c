@@ -1,5 +1,6 @@
 /* outline.c: DIR/.tree, a line for each object below a group. */
 #include "base/work.h"
+#include "convention/convention.h"
 #include "tree/documents.h"
 #include "tree/visited.h"
 #include "view/json_properties.h"
@@ -76,9 +77,9 @@ static int append_facts(struct buffer *out, struct object *object)
 {
     struct properties facts = {0};
     struct properties attributes = {0};
-    int status = object_describe(object, &facts);
+    int status = convention_describe(object, &facts);
     const struct property *dimensions = properties_find(&facts, "dimensions");
-    if (status == 0 && dimensions && dimensions->value && object->kind == OBJECT_DATASET)
+    if (status == 0 && dimensions && dimensions->value)
         status = append_value(out, "  dimensions: ", dimensions->value);
     if (status == 0 && object->kind == OBJECT_DATASET)
         status = object_attributes(object, &attributes);

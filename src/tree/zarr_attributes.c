@@ -54,7 +54,7 @@ static int add_dimensions(struct properties *shown, const struct node *directory
                           const struct properties *attributes)
 {
     struct properties facts = {0};
-    int status = object_describe(directory->object, &facts);
+    int status = convention_describe(directory->object, &facts);
     const struct property *declared = properties_find(&facts, "dimensions");
     if (declared && declared->value && declared->value->count == (uint64_t)directory->array->rank)
         properties_add(shown, DIMENSIONS, declared->value);
