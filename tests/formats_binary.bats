@@ -182,6 +182,30 @@ for vocabulary, cause in [(dict(zip("abcdef", range(6))), "6 tokens, but the emb
 EOF
 }
 
+@test "tokenizer.json reads as Python's json does, and is refused where that refuses it" {
+    check <<'EOF'
+model = as_file(safetensors({"embeddings": ("F32", VECTORS)}))
+tokens = ["", 'a"\\/', "\u0120\U0001f600", "\n\0", "vocab"]
+document = {"version": 1.5, "decoder": {"model": {"vocab": {"x": 0}}, "list": [[], {}, None, -1e3]},
+            "model": {"merges": [["]", '"}']], "vocab": dict(zip(tokens[::-1], range(4, -1, -1)))}}
+for style in [{}, {"ensure_ascii": False, "indent": "\t"}, {"separators": (",", ":")}]:
+    as_file(json.dumps(document, **style).encode() + b"\r\n", "tokenizer.json")
+    reads_as(model, [token.encode() for token in tokens], VECTORS)
+sound = '{"a":[1,{"b":"c"}],"model":{"vocab":{"x":0,"y":1}}}'
+damaged = [sound[:at] + sound[at + 1:] for at in range(len(sound))] + [sound + "}", sound + "\0"]
+for text in damaged + [sound.replace(":1", ":01"), sound.replace("1}", "1,}"), sound.replace("x", "\t")]:
+    try:
+        json.loads(text)
+    except ValueError:
+        as_file(text.encode(), "tokenizer.json")
+        is_refused(model, "tokenizer.json")
+as_file(sound.replace(":1", ":1.0").encode(), "tokenizer.json")
+is_refused(model, "'y' has no id")
+as_file(b'{"a":' + b"[" * 10 ** 6, "tokenizer.json")
+is_refused(model, "nested too deeply")
+EOF
+}
+
 @test "model2vec tokens share rows and scale them" {
     check <<'EOF'
 as_file(b"a\nb\nc\n", "vocab.txt")

@@ -5,6 +5,63 @@
 
 #include "formats/json_file.h"
 
+struct token {
+    uint64_t id;
+    struct span text;
+};
+
+/* What is wanted of the document, which may give it in any order. */
+struct document {
+    struct buffer tokens; /* of struct token: the model's */
+    json_t *added;
+};
+
+static size_t count_tokens(const struct document *document)
+{
+    return document->tokens.size / sizeof(struct token);
+}
+
+/* Unigram's vocabulary is a list of [token, score]. */
+static int take_scored_token(struct json_reader *reader, struct token *token)
+{
+    json_t *entry;
+    TRY(json_take(reader, &entry));
+    token->text = json_to_span(json_array_get(entry, 0));
+    int status = json_is_string(json_array_get(entry, 0))
+                     ? arena_keep(&reader->arena, &token->text)
+                     : fail(EINVAL, "entry %" PRIu64 " of its vocabulary has no token", token->id);
+    json_decref(entry);
+    return status;
+}
+
+static int visit_token(void *context, struct json_reader *reader, struct span name)
+{
+    struct document *document = context;
+    struct token token = {count_tokens(document), name};
+    int status = name.data ? json_take_count(reader, &token.id) : take_scored_token(reader, &token);
+    TRY(status);
+    if (name.data && status == 0)
+        return fail(EINVAL, "the token '%.*s' has no id", SPAN_ARGS(name));
+    buffer_append(&document->tokens, &token, sizeof token);
+    return buffer_status(&document->tokens);
+}
+
+static int visit_model(void *document, struct json_reader *reader, struct span name)
+{
+    return span_is(name, "vocab") ? json_walk(reader, visit_token, document) : json_skip(reader);
+}
+
+static int visit_root(void *context, struct json_reader *reader, struct span name)
+{
+    struct document *document = context;
+    if (span_is(name, "model"))
+        return json_walk(reader, visit_model, document);
+    if (!span_is(name, "added_tokens"))
+        return json_skip(reader);
+    json_decref(document->added);
+    return json_take(reader, &document->added);
+}
+
 struct vocabulary {
     struct span *tokens; /* by id; without `data` where no token has it */
     uint64_t room, count;
@@ -21,23 +78,13 @@ static int place(struct vocabulary *vocabulary, uint64_t id, struct span token)
     return 0;
 }
 
-/* An object from token to id, or for Unigram a list of [token, score]. */
-static int place_model_tokens(struct vocabulary *vocabulary, json_t *tokens)
+static int place_model_tokens(struct vocabulary *vocabulary, const struct document *document)
 {
-    const char *name;
-    json_t *entry;
-    uint64_t id;
-    json_object_foreach (tokens, name, entry) {
-        if (!json_to_count(entry, &id))
-            return fail(EINVAL, "the token '%s' has no id", name);
-        if (id < vocabulary->room && vocabulary->tokens[id].data)
-            return fail(EINVAL, "two tokens have id %" PRIu64, id);
-        TRY(place(vocabulary, id, span_of(name)));
-    }
-    json_array_foreach (tokens, id, entry) {
-        if (!json_is_string(json_array_get(entry, 0)))
-            return fail(EINVAL, "entry %" PRIu64 " of its vocabulary has no token", id);
-        TRY(place(vocabulary, id, json_to_span(json_array_get(entry, 0))));
+    const struct token *tokens = (const struct token *)document->tokens.data;
+    for (size_t i = 0; i < count_tokens(document); i++) {
+        if (tokens[i].id < vocabulary->room && vocabulary->tokens[tokens[i].id].data)
+            return fail(EINVAL, "two tokens have id %" PRIu64, tokens[i].id);
+        TRY(place(vocabulary, tokens[i].id, tokens[i].text));
     }
     return 0;
 }
@@ -80,11 +127,10 @@ static int make_keys(const struct vocabulary *vocabulary, struct buffer *warning
     return keys_build(&list, out);
 }
 
-static int read_document(json_t *root, uint64_t rows, struct buffer *warnings, struct keys **out)
+static int index_tokens(const struct document *document, uint64_t rows, struct buffer *warnings,
+                        struct keys **out)
 {
-    json_t *tokens = json_object_get(json_object_get(root, "model"), "vocab");
-    json_t *added = json_object_get(root, "added_tokens");
-    uint64_t count = json_object_size(tokens) + json_array_size(tokens);
+    uint64_t count = count_tokens(document);
     if (count == 0)
         return fail(EINVAL, "it has no vocabulary at model.vocab");
     if (count > rows)
@@ -94,9 +140,9 @@ static int read_document(json_t *root, uint64_t rows, struct buffer *warnings, s
     vocabulary.tokens = allocate(vocabulary.room, sizeof *vocabulary.tokens);
     if (!vocabulary.tokens)
         return -ENOMEM;
-    int status = place_model_tokens(&vocabulary, tokens);
+    int status = place_model_tokens(&vocabulary, document);
     if (status >= 0)
-        status = place_added_tokens(&vocabulary, added, rows);
+        status = place_added_tokens(&vocabulary, document->added, rows);
     if (status >= 0)
         status = make_keys(&vocabulary, warnings, out);
     free(vocabulary.tokens);
@@ -105,11 +151,15 @@ static int read_document(json_t *root, uint64_t rows, struct buffer *warnings, s
 
 int tokenizer_read(struct file *file, uint64_t rows, struct buffer *warnings, struct keys **out)
 {
-    json_t *root;
-    int status = json_file_read(file, 0, (uint64_t)file->stat.st_size, &root);
-    if (status >= 0) {
-        status = read_document(root, rows, warnings, out);
-        json_decref(root);
-    }
+    struct json_reader reader;
+    struct document document = {0};
+    int status = json_reader_open(file, 0, (uint64_t)file->stat.st_size, &reader);
+    if (status >= 0)
+        status = json_walk(&reader, visit_root, &document);
+    if (status >= 0)
+        status = index_tokens(&document, rows, warnings, out);
+    buffer_free(&document.tokens);
+    json_decref(document.added);
+    json_reader_close(&reader);
     return fail_within(status, "%s", file->path);
 }
