@@ -20,11 +20,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="ROW", help="a module, row or glob")
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
-    parser.add_argument("--scale", type=float, default=1.0, help="size of the inputs (1)")
     parser.add_argument("--runs", type=int, default=3, help="best of so many (3); 0 makes inputs")
-    parser.add_argument("--build", type=Path, default=Path("build"), help="holds slabfs")
-    parser.add_argument("--inputs", type=Path, help="keeps the inputs (BUILD/bench/inputs)")
     parser.add_argument("--sort", action="store_true", help="print the worst ratio first")
+    Bench.add_options(parser)
     return parser.parse_args()
 
 
@@ -55,12 +53,11 @@ def main() -> int:
     os.environ.pop("OPENBLAS_CORETYPE", None)
     os.environ.pop("OPENBLAS_L2_SIZE", None)
 
-    inputs = arguments.inputs or arguments.build / "bench" / "inputs"
     results, skipped, failed = [], [], False
     for _, neighbours in itertools.groupby(rows, lambda row: row.job or row.name):
         group = list(neighbours)
         try:
-            with Bench.open(arguments.build, inputs, arguments.scale) as bench:
+            with Bench.open(arguments) as bench:
                 contests = {row: row.prepare(bench) for row in group}
                 for result in compete(contests, arguments.runs) if arguments.runs else []:
                     results.append(result)

@@ -9,7 +9,7 @@ import h5py
 
 from . import measurements
 from .harness import Bench, Contest, Peer, Sample, Timer, digest, row
-from .harness.memory import peak_mebibytes
+from .harness.machine import peak_mebibytes
 from .measurements import HUGE_ROWS
 
 ROW_BYTES = measurements.COLUMNS * 4

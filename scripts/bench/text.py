@@ -21,6 +21,10 @@ def write_noise(path: Path, bench: Bench) -> None:
         file["data"] = bench.random().standard_normal(shape, "f4")
 
 
+def noise(bench: Bench) -> Path:
+    return bench.input("noise.h5", write_noise)
+
+
 def savetxt(timer: Timer, source: Path) -> object:
     """Nine digits are the fewest that always read back, and quicker than NumPy's default."""
     with timer, h5py.File(source) as file:
@@ -46,7 +50,7 @@ def parsed(*command: str | Path) -> str | None:
 
 @row("32 million floats as CSV, through the mount, measuring included", target=5)
 def csv_mounted(bench: Bench) -> Contest:
-    source = bench.input("noise.h5", write_noise)
+    source = noise(bench)
     with bench.mount(source) as mount:
         values = parsed("cat", mount / "data.csv")
 
@@ -59,7 +63,7 @@ def csv_mounted(bench: Bench) -> Contest:
 
 @row("32 million floats as CSV, with `slabfs cat` into a pipe", target=10)
 def csv_streamed(bench: Bench) -> Contest:
-    source = bench.input("noise.h5", write_noise)
+    source = noise(bench)
     command = (bench.slabfs, "cat", source, "data.csv")
     values = parsed(*command)
     return Contest(

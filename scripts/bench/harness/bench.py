@@ -1,5 +1,6 @@
 """What a row works with: its inputs, fresh mounts, and ways to time commands and Python."""
 
+import argparse
 import functools
 import os
 import shutil
@@ -29,13 +30,20 @@ class Bench:
     scale: float
 
     @staticmethod
+    def add_options(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--scale", type=float, default=1.0, help="size of the inputs (1)")
+        parser.add_argument("--build", type=Path, default=Path("build"), help="holds slabfs")
+        parser.add_argument("--inputs", type=Path, help="keeps the inputs (BUILD/bench/inputs)")
+
+    @staticmethod
     @contextmanager
-    def open(build: Path, inputs: Path, scale: float) -> Iterator["Bench"]:
-        inputs = inputs.resolve() / f"scale-{scale:g}"
+    def open(options: argparse.Namespace) -> Iterator["Bench"]:
+        build = options.build.resolve()
+        inputs = (options.inputs or build / "bench/inputs").resolve() / f"scale-{options.scale:g}"
         inputs.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=inputs) as scratch:
             os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
-            yield Bench(build.resolve(), inputs, Path(scratch), scale)
+            yield Bench(build, inputs, Path(scratch), options.scale)
 
     @property
     def slabfs(self) -> Path:

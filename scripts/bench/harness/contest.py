@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import memory
+from . import machine
 from .sample import Sample, Unavailable
 
 Measure = Callable[[], Sample]
@@ -125,7 +125,7 @@ def compete(contests: dict[Row, Contest], runs: int) -> list[Result]:
     samples = Samples(list)
 
     def take(side: Measure) -> None:
-        memory.refresh_free_pages(SWEEP_FOOTPRINT if first.family else FOOTPRINT)
+        machine.refresh_free_pages(SWEEP_FOOTPRINT if first.family else FOOTPRINT)
         samples[side].append(side())
 
     for run in range(runs):

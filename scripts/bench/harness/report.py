@@ -1,11 +1,9 @@
 """Results as Markdown."""
 
-import os
-import re
 import statistics
 from collections import Counter
-from pathlib import Path
 
+from . import machine
 from .contest import Result
 
 
@@ -50,12 +48,6 @@ def lines(result: Result) -> list[list[str]]:
     return [head, *(["", "", *other, "", ""] for other in others)]
 
 
-def machine() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    processor = model[1] if model else os.uname().machine
-    return f"{len(os.sched_getaffinity(0))} cores of {processor}, Linux {os.uname().release}"
-
-
 def markdown(cells: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in cells)
 
@@ -84,7 +76,7 @@ def table(results: list[Result], skipped: list[str], scale: float, runs: int) ->
     cells = [["Work", "slabfs", "Beside", "Peer", "Ratio", "Target", ""]]
     cells.append(["---", "--:", "---", "--:", "--:", "--:", "---"])
     cells += [line for result in results for line in lines(result)]
-    notes = [f"Best of {runs}, inputs at scale {scale:g}, on {machine()}."]
+    notes = [f"Best of {runs}, inputs at scale {scale:g}, on {machine.describe()}."]
     if not all(result.compared for result in results):
         notes.append("† The two sides return nothing that could be compared byte for byte.")
     notes += [f"Skipped {reason}." for reason in skipped]
