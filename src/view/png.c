@@ -1,12 +1,8 @@
-/* png.c: the .png view: a picture, drawn whole in memory.
- *
- * It is three chunks around one zlib stream, which libdeflate makes several times as fast as
- * libpng does. */
-#include <endian.h>
-#include <libdeflate.h>
+/* png.c: the .png view: a picture, drawn whole in memory. */
+#include <png.h>
+#include <zlib.h>
 
 #include "array/scan.h"
-#include "base/vector.h"
 #include "base/work.h"
 #include "view/contrast.h"
 #include "view/flat.h"
@@ -14,7 +10,6 @@
 
 enum {
     MAX_VALUES = 1 << 27,
-    FILTER_UP = 2,
     MAX_SIDE = 1000000 /* libpng reads no larger picture unless it is told to */
 };
 
@@ -45,81 +40,74 @@ static int paint(struct array *array, uint8_t *levels)
     return status;
 }
 
-/* Each row is a byte that names its filter, and its differences from the row above. */
-VECTORISED static void filter_rows(const uint8_t *levels, size_t height, size_t row_size,
-                                   uint8_t *restrict out)
+static void give_up(png_structp png, const char *cause)
 {
-    *out++ = FILTER_UP;
-    out = mempcpy(out, levels, row_size);
-    for (size_t row = 1; row < height; row++, levels += row_size, out += row_size) {
-        *out++ = FILTER_UP;
-        for (size_t i = 0; i < row_size; i++)
-            out[i] = (uint8_t)(levels[row_size + i] - levels[i]);
+    error_set("cannot write the picture: %s", cause);
+    png_longjmp(png, 1);
+}
+
+static void ignore_warning(png_structp png, const char *text)
+{
+    (void)png, (void)text;
+}
+
+static void write_to_buffer(png_structp png, png_bytep data, size_t size)
+{
+    buffer_append(png_get_io_ptr(png), data, size);
+}
+
+static void flush_nothing(png_structp png)
+{
+    (void)png;
+}
+
+static int write_rows(png_structp png, png_infop info, const struct array *array,
+                      const uint8_t *levels)
+{
+    static const int colour_of_channels[] = {
+        [1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB, [4] = PNG_COLOR_TYPE_RGB_ALPHA};
+    png_set_IHDR(png, info, (png_uint_32)array->shape[1], (png_uint_32)array->shape[0], 8,
+                 colour_of_channels[array->rank == 3 ? array->shape[2] : 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    /* Measured data has few repeats but runs, so searching for others only takes time. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_compression_strategy(png, Z_RLE);
+    png_write_info(png, info);
+    for (uint64_t row = 0; row < array->shape[0]; row++) {
+        TRY(work_check());
+        png_write_row(png, levels + row * (array->count / array->shape[0]));
     }
+    png_write_end(png, NULL);
+    return 0;
 }
 
-static void append_word(struct buffer *out, uint64_t value)
+/* The picture is within libpng's limits, so that can only lack memory. */
+static int try_writing(png_structp png, png_infop info, const struct array *array,
+                       const uint8_t *levels)
 {
-    buffer_append(out, &(uint32_t){htobe32((uint32_t)value)}, sizeof(uint32_t));
+    if (setjmp(png_jmpbuf(png)))
+        return -ENOMEM;
+    return write_rows(png, info, array, levels);
 }
 
-static void append_chunk(struct buffer *out, const char *type, const void *data, size_t size)
+static int compress_picture(const struct array *array, const uint8_t *levels, struct buffer *out)
 {
-    append_word(out, size);
-    buffer_append_text(out, type);
-    buffer_append(out, data, size);
-    append_word(out, libdeflate_crc32(libdeflate_crc32(0, type, strlen(type)), data, size));
-}
-
-static void append_picture(struct buffer *out, const struct array *array, const void *stream,
-                           size_t size)
-{
-    static const uint8_t colour_of_channels[] = {[1] = 0, [3] = 2, [4] = 6};
-    const struct __attribute__((packed)) {
-        uint32_t width, height;
-        uint8_t depth, colour, methods[3];
-    } header = {htobe32((uint32_t)array->shape[1]),
-                htobe32((uint32_t)array->shape[0]),
-                8,
-                colour_of_channels[array->rank == 3 ? array->shape[2] : 1],
-                {0}};
-    buffer_append_text(out, "\x89PNG\r\n\x1a\n");
-    append_chunk(out, "IHDR", &header, sizeof header);
-    append_chunk(out, "IDAT", stream, size);
-    append_chunk(out, "IEND", "", 0);
-}
-
-/* `levels` has `room` bytes, and takes the compressed stream once the rows have been filtered. */
-static int compress_picture(const struct array *array, uint8_t *levels, size_t room,
-                            struct buffer *out)
-{
-    size_t height = array->shape[0], size = array->count + height;
-    TRY(work_check());
-    uint8_t *rows = allocate_uninitialised(size, 1);
-    struct libdeflate_compressor *compressor = rows ? libdeflate_alloc_compressor(1) : NULL;
-    size_t stream_size = 0;
-    if (compressor) {
-        filter_rows(levels, height, array->count / height, rows);
-        stream_size = libdeflate_zlib_compress(compressor, rows, size, levels, room);
-    }
-    libdeflate_free_compressor(compressor);
-    free(rows);
-    if (!stream_size)
-        return fail(ENOMEM, "out of memory");
-    append_picture(out, array, levels, stream_size);
-    return buffer_status(out);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, ignore_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_write_fn(png, out, write_to_buffer, flush_nothing);
+    int status = info ? try_writing(png, info, array, levels) : fail(ENOMEM, "out of memory");
+    png_destroy_write_struct(&png, &info);
+    return status < 0 ? status : buffer_status(out);
 }
 
 static int draw(struct encoder *encoder)
 {
-    size_t room =
-        libdeflate_zlib_compress_bound(NULL, encoder->array->count + encoder->array->shape[0]);
-    uint8_t *levels = allocate_uninitialised(room, 1);
+    uint8_t *levels = allocate_uninitialised(encoder->array->count, 1);
     if (!levels)
         return -ENOMEM;
     int status = paint(encoder->array, levels);
     if (status == 0)
-        status = compress_picture(encoder->array, levels, room, &encoder->header);
+        status = compress_picture(encoder->array, levels, &encoder->header);
     free(levels);
     if (status < 0) {
         buffer_free(&encoder->header);
