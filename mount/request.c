@@ -77,7 +77,7 @@ void request_charge(struct request *request, const struct node *node)
     request->work.tally = inode_tally(request->inode, node);
 }
 
-void request_log(const struct request *request, const char *name)
+static void request_log(const struct request *request, const char *name)
 {
     struct node *node = inodes_node(request->inodes, request->inode);
     struct buffer path = {0};

@@ -30,8 +30,5 @@ void request_charge(struct request *request, const struct node *node);
  * answered, and logged with the path of the inode and of `name` in it, which may be NULL. */
 bool request_end(struct request *request, int status, const char *name);
 
-/* Logs the calling thread's latest cause in the same way. */
-void request_log(const struct request *request, const char *name);
-
 /* Cancels the requests whose callers have been told to stop. Call it ten times a second. */
 void request_check_signals(void);
