@@ -12,19 +12,12 @@ from typing import Any
 import h5py
 import numpy
 
-from . import measurements, readers, sweep_inputs, sweep_job
-from .harness import Bench, Sample, Timer, digest, row
+from . import measurements, readers, sweep_inputs
+from .harness import Bench, Sample, Timer, digest
 from .sweep_inputs import DATASETS
-from .sweep_job import COMPRESSED, UNCOMPRESSED, Job
+from .sweep_job import COMPRESSED, UNCOMPRESSED, Job, declare
 
 ROW_BYTES = 4096  # of "matrix" and "contiguous"
-
-
-read_whole = readers.from_files
-
-
-def declare(name: str, work: str, prepare: Callable[..., Any], *arguments: object) -> None:
-    row(work, target=1, name=name)(lambda bench: prepare(bench, *arguments))
 
 
 def select_with_h5py(timer: Timer, path: Path, index: Any) -> object:
@@ -144,8 +137,7 @@ def declare_on(
     dataset: str, name: str, how: str, job: Callable[..., Job], *arguments: object, cat: bool = True
 ) -> None:
     family = COMPRESSED if DATASETS[dataset].is_compressed else UNCOMPRESSED
-    sweep_job.declare(name, DATASETS[dataset].about + how, family, job, dataset, *arguments,
-                      cat=cat)
+    declare(name, DATASETS[dataset].about + how, family, job, dataset, *arguments, cat=cat)
 
 
 def declare_rows() -> None:
@@ -176,7 +168,7 @@ def declare_rows() -> None:
         for count in (2, 16):
             name, how = f"{dataset}_{count}_readers", f", {count} readers"
             declare_on(dataset, name, how, together, count, cat=False)
-    sweep_job.declare("huge", "5 GiB, gzip", COMPRESSED, huge)
+    declare("huge", "5 GiB, gzip", COMPRESSED, huge)
 
 
 declare_rows()

@@ -4,8 +4,7 @@ import dataclasses
 import math
 import os
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -36,12 +35,6 @@ LAYOUTS: dict[str, tuple[str, Callable[[Bench], Path], str, float]] = {
     "tiny": ("4 KiB chunks", measurements.tiny_chunks, "h5py", 2),
     "zstd": ("zstd", measurements.zstd_rows, "h5py hdf5plugin", 1.2),
 }
-
-
-@contextmanager
-def null_mount(bench: Bench, size: int) -> Iterator[Path]:
-    with bench.idle_mount(size) as mount:
-        yield mount / "zeros"
 
 
 def through_mount(bench: Bench, source: Path, read: Reader) -> Sample:
