@@ -23,7 +23,6 @@ def load_mounted(bench: Bench, source: Path, name: str) -> Sample:
 
 
 def unpack_xarray(timer: Timer, path: Path) -> object:
-    import netCDF4  # noqa: F401 (xarray would import it on the clock)
     import xarray
 
     xarray.backends.list_engines()
@@ -36,7 +35,7 @@ def packed_variable(bench: Bench) -> Contest:
     source = convention_inputs.packed(bench, 131072)
     return Contest(
         lambda: load_mounted(bench, source, "air.npy"),
-        bench.python_peers("xarray", unpack_xarray, source))
+        bench.python_peers("xarray netCDF4", unpack_xarray, source))
 
 
 def slice_backed(timer: Timer, path: Path, first: int, end: int) -> object:
@@ -71,11 +70,7 @@ def export_cells(timer: Timer, path: Path) -> object:
 @row("`obs.csv` for 1,000,000 cells and 20 columns", target=5)
 def cell_table(bench: Bench) -> Contest:
     source = convention_inputs.cells(bench, 1_000_000)
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(readers.read_bytes, mount / "obs.csv")
-
+    ours = bench.in_mount(source, readers.read_bytes, "obs.csv")
     return Contest(ours, bench.python_peers("anndata", export_cells, source, once=True))
 
 

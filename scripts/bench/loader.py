@@ -6,7 +6,7 @@ import h5py
 import numpy
 
 from . import measurements
-from .harness import Bench, Contest, Sample, Timer, row
+from .harness import Bench, Contest, Timer, row
 
 ROWS = 4096  # 16 MiB; h5py decodes a chunk for nearly every row, so more would only take longer
 
@@ -27,9 +27,5 @@ def epoch_h5py(timer: Timer, path: Path, order: tuple[int, ...]) -> object:
 def shuffled_epoch(bench: Bench) -> Contest:
     source = measurements.gzip_rows(bench, ROWS)
     order = tuple(bench.random().permutation(bench.scaled(ROWS)).tolist())
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(epoch_mapped, mount / "data.npy", order)
-
+    ours = bench.in_mount(source, epoch_mapped, "data.npy", order)
     return Contest(ours, bench.python_peers("h5py", epoch_h5py, source, order, once=True))

@@ -32,11 +32,7 @@ def rows_from_h5py(timer: Timer, path: Path, rows: list[int]) -> object:
 def random_rows(bench: Bench) -> Contest:
     source = measurements.gzip_rows(bench)
     rows = bench.random().integers(bench.scaled(measurements.ROWS), size=1000).tolist()
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(rows_from_mount, mount / "data", rows)
-
+    ours = bench.in_mount(source, rows_from_mount, "data", rows)
     return Contest(ours, bench.python_peers("h5py", rows_from_h5py, source, rows))
 
 

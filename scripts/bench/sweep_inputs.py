@@ -158,13 +158,14 @@ DATASETS = {
 }
 
 
-def source(bench: Bench, name: str) -> Path:
+def source(bench: Bench, name: str, times: int = 1) -> Path:
+    """With `times` as many rows."""
     dataset = DATASETS[name]
     shortest = dataset.storage.get("chunks", (1,))[0]
-    shape = (max(shortest, bench.scaled(dataset.shape[0])), *dataset.shape[1:])
+    shape = (max(shortest, bench.scaled(times * dataset.shape[0])), *dataset.shape[1:])
     if external := dataset.storage.get("external"):
         bench.input(external, lambda path, _: values(dataset.dtype, shape).tofile(path))
     return bench.input(
-        f"sweep-{name}.h5",
+        f"sweep-{name}.h5" if times == 1 else f"sweep-{name}-times-{times}.h5",
         lambda path, _: dataset.write(path, dataset.dtype, shape, dataset.storage),
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 
 from . import measurements
-from .harness import Bench, Contest, Sample, Timer, row
+from .harness import Bench, Contest, Timer, row
 
 TASK_ROWS = 2048  # 8 MiB for each task, as the store's chunks are
 
@@ -30,9 +30,5 @@ def sum_h5py(timer: Timer, path: Path) -> object:
 @row("Threaded Dask sum of a gzip dataset through `.zarr/`", target=2)
 def threaded_sum(bench: Bench) -> Contest:
     source = measurements.gzip_rows(bench)
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(sum_zarr, mount / ".zarr" / "data")
-
+    ours = bench.in_mount(source, sum_zarr, ".zarr/data")
     return Contest(ours, bench.python_peers("h5py dask", sum_h5py, source))

@@ -76,6 +76,10 @@ class Bench:
         """Forgets the indexes that slabfs has cached on disk during this row."""
         shutil.rmtree(self.scratch / "cache", ignore_errors=True)
 
+    def cached_bytes(self) -> int:
+        """The size of those indexes."""
+        return sum(path.stat().st_size for path in self.scratch.glob("cache/**/*"))
+
     @contextmanager
     def mount(self, source: Path, *options: Argument, timer: Timer | None = None) -> Iterator[Path]:
         """A fresh mount, with nothing decoded yet. The time to mount is added to `timer`."""
@@ -112,6 +116,17 @@ class Bench:
         with open(stdin or os.devnull, "rb") as source, open(output, "wb") as sink, timer:
             subprocess.run(command, stdin=source, stdout=sink, check=True)
         return Sample(timer.seconds, digest_file(output) if check else None)
+
+    def in_mount(
+        self, source: Path, work: interpreter.Work, name: str, *arguments: object
+    ) -> Measure:
+        """As `python`, of work(timer, MOUNT/name, *arguments) on a fresh mount each time."""
+
+        def measure() -> Sample:
+            with self.mount(source) as mount:
+                return self.python(work, mount / name, *arguments)
+
+        return measure
 
     def cat(self, *arguments: Argument) -> Measure:
         """`slabfs cat` into /dev/null, as peers write nothing either, with no index cached.

@@ -86,19 +86,21 @@ def profile(bench: Bench, name: str, job: Job) -> tuple[list[str], list[str]]:
     command = [bench.slabfs, subcommand, "--threads", str(CORES), *operands]
     ticks = samples.record(bench, command)
     bench.clear_cache()
-    held, runnable = locks.measure(bench, command, most=3)
+    held = locks.measure(bench, command, most=3)
 
     seconds, counts = len(ticks) / samples.HERTZ, Counter(tick.part for tick in ticks)
     if not counts[PARALLEL]:
         raise RuntimeError("no stack shows a parallel step: is slabfs built without -g?")
     shares = {part: counts[part] / len(ticks) for part in SERIAL_PARTS}
+    workers = Counter(tick.thread for tick in ticks if tick.part == WORKER)
+    shares[WORKER] = max(workers.values(), default=0) / len(ticks)
     lock, futex = held[0].seconds / seconds, sum(tick.in_futex for tick in ticks) / len(ticks)
     speed_up, cause = bound(shares, lock, job.readers)
     cells = [f"{share:.1%}" for share in (*shares.values(), lock, futex)]
-    line = [name, report.amount(seconds, "s"), *cells, f"{runnable:.0f}", f"{speed_up:.1f}×", cause]
+    line = [name, report.amount(seconds, "s"), *cells, f"{speed_up:.1f}×", cause]
 
     notes = []
-    for part in (part for part in SERIAL_PARTS if shares[part] >= 0.01):
+    for part in (part for part in (ALONE, CONSUMING, RECEIVING, ANSWERING) if shares[part] >= 0.01):
         top = Counter(tick.function for tick in ticks if tick.part == part).most_common(4)
         notes.append(f"{part}: " + ", ".join(f"`{at}` {n / len(ticks):.1%}" for at, n in top))
     notes.append("locks: " + ", ".join(
@@ -114,7 +116,7 @@ def main() -> None:
     Bench.add_options(parser)
     arguments = parser.parse_args()
     head = ["Job", "CPU time", *SERIAL_PARTS]
-    head += ["Busiest lock", "In futex", "Runnable threads", "Bound", "Set by"]
+    head += ["Busiest lock", "In futex", "Bound", "Set by"]
     cells, notes = [head, ["---", *["--:"] * (len(head) - 2), "---"]], []
     for name, job in JOBS.items():
         if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.patterns):

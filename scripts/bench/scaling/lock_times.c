@@ -26,8 +26,10 @@ static struct slot {
 
 #define NEXT(name)                                                                                 \
     ({                                                                                             \
-        static __typeof__(name) *_Atomic next;                                                     \
-        next ? next : (next = dlsym(RTLD_NEXT, #name));                                            \
+        static void *_Atomic next;                                                                 \
+        if (!next)                                                                                 \
+            next = dlsym(RTLD_NEXT, #name);                                                        \
+        (__typeof__(name) *)next;                                                                  \
     })
 
 /* The thread's own clock stands still while it is preempted, as it often is on few cores. */
