@@ -38,6 +38,3 @@ bool inode_shows_placeholder(const struct inode *inode);
 
 /* How long the kernel may remember a name that is not leased, or that there is none. */
 #define NAME_TIMEOUT 0.5
-
-/* One round of the watcher's work. Never call it from a request. */
-void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session);

@@ -11,14 +11,13 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/threads.h"
 #include "mount/operations.h"
 #include "mount/request.h"
 #include "mount/server.h"
+#include "mount/watcher.h"
 
 enum {
     SIGNAL_CHECK_MILLISECONDS = 100,
-    VERSION_CHECK_MILLISECONDS = 200,
     FORGOTTEN_WORTH_RETURNING = 1000
 };
 
@@ -26,7 +25,7 @@ struct session {
     const struct settings *settings;
     struct inodes *inodes;
     struct fuse_session *fuse;
-    int ended, signals, stop_watching;
+    int ended, signals;
 };
 
 static atomic_bool is_serving;
@@ -89,16 +88,6 @@ static int create_fuse_session(struct session *session, const char *given)
     return is_complete && *given ? SESSION_BAD_OPTION : fail(ENOMEM, "out of memory");
 }
 
-/* A thread of its own, since revoking a name waits for any lookup in its directory. */
-static void *watch_source(void *context)
-{
-    struct session *session = context;
-    struct pollfd stop = {session->stop_watching, POLLIN, 0};
-    while (poll(&stop, 1, VERSION_CHECK_MILLISECONDS) <= 0)
-        inodes_revoke_stale_names(session->inodes, session->fuse);
-    return NULL;
-}
-
 /* The heap would keep the pages of the nodes that the kernel has forgotten. */
 static void return_freed_memory(int64_t *peak_nodes)
 {
@@ -117,8 +106,7 @@ static int serve_until_ended(struct session *session, void (*on_ready)(void *con
     struct statfs answer;
     if (statfs(session->settings->mountpoint, &answer) < 0)
         return fail_errno("%s: the mount does not answer", session->settings->mountpoint);
-    pthread_t watcher;
-    TRY(threads_spawn(&watcher, watch_source, session));
+    TRY(watcher_start(session->inodes, session->fuse));
     is_serving = true;
     on_ready(context);
 
@@ -129,10 +117,8 @@ static int serve_until_ended(struct session *session, void (*on_ready)(void *con
         return_freed_memory(&peak_nodes);
     }
 
-    /* The watcher may be waiting for a request, so it ends before the server does. */
     work_cancel_all();
-    eventfd_write(session->stop_watching, 1);
-    pthread_join(watcher, NULL);
+    watcher_stop(session->inodes);
     return 0;
 }
 
@@ -150,8 +136,7 @@ static int open_descriptors(struct session *session)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
     if ((session->signals = signalfd(-1, &signals, SFD_CLOEXEC)) < 0 ||
-        (session->ended = eventfd(0, EFD_CLOEXEC)) < 0 ||
-        (session->stop_watching = eventfd(0, EFD_CLOEXEC)) < 0)
+        (session->ended = eventfd(0, EFD_CLOEXEC)) < 0)
         return fail_errno("cannot set up the daemon");
     return 0;
 }
@@ -159,8 +144,7 @@ static int open_descriptors(struct session *session)
 int session_run(const struct settings *settings, const char *fuse_options,
                 void (*on_ready)(void *context), void *context)
 {
-    struct session session = {
-        .settings = settings, .ended = -1, .signals = -1, .stop_watching = -1};
+    struct session session = {.settings = settings, .ended = -1, .signals = -1};
     struct node *root;
     fuse_set_log_func(on_libfuse_message);
     TRY(check_device());
@@ -182,7 +166,7 @@ int session_run(const struct settings *settings, const char *fuse_options,
     fuse_session_unmount(session.fuse);
 destroy:
     fuse_session_destroy(session.fuse);
-    int descriptors[] = {session.ended, session.signals, session.stop_watching};
+    int descriptors[] = {session.ended, session.signals};
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);

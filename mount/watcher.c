@@ -191,10 +191,3 @@ void watcher_stop(struct inodes *inodes)
     pthread_mutex_unlock(&inodes->lock);
     pthread_join(inodes->watcher, NULL);
 }
-
-void inodes_revoke_stale_names(struct inodes *inodes, struct fuse_session *session)
-{
-    while (work_check() == 0 &&
-           (revoke_stale_lease(inodes, session) || dismiss_oldest(inodes, session))) {
-    }
-}
