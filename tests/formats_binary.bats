@@ -86,6 +86,16 @@ is_refused(word2vec(), "leave out --vectors", "--vectors", "x")
 EOF
 }
 
+@test "a large word2vec binary has every key, wherever its scan moves on" {
+    check <<'EOF'
+for rows, dimensions, key_size in [(3000, 2, 6000), (40, 110000, 3)]:
+    keys = [(b"%d" % row).ljust(key_size, b"k") for row in range(rows)]
+    vectors = numpy.random.default_rng(0).standard_normal((rows, dimensions), "f4")
+    with mounted(word2vec(keys, vectors)):
+        assert shown_keys() == keys and (MOUNT / "vectors").read_bytes() == vectors.tobytes()
+EOF
+}
+
 @test "word2vec binary with stray line ends is refused, but a key may be white space" {
     check <<'EOF'
 is_refused(word2vec([b"a", b"b", b"\nc"], end=b""), "row 3 .*stray line end")

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "formats/format.h"
-#include "formats/row_array.h"
 #include "formats/row_index.h"
 #include "formats/window.h"
 #include "source/stored.h"
+#include "table/row_array.h"
 
 enum {
     MAGIC = 793712314,

@@ -2,6 +2,7 @@
 #include "formats/formats.h"
 
 #include "formats/format.h"
+#include "formats/keys_file.h"
 
 #define HEAD_SIZE (16 * KIB)
 #define NETCDF_3 "netCDF-3, so not HDF5: convert it with nccopy -k nc4"
@@ -70,7 +71,7 @@ static int add_keys(struct file *origin, struct table_parts *parts)
         return 0;
     if (parts->keys)
         return fail(EINVAL, "a %s file has keys of its own: leave out --keys", parts->format);
-    return formats_read_keys(origin, parts->vectors->shape[0], &parts->keys);
+    return keys_file_read_named(origin, parts->vectors->shape[0], &parts->keys);
 }
 
 static int show(const struct input *input, struct reading *reading, struct object **out)

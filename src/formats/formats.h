@@ -12,8 +12,5 @@
 int formats_open(struct file *origin, struct file *content, const char *name, const char *directory,
                  const char *vectors, struct object **out);
 
-/* Reads the file that --keys names for a table of `rows`, and makes `origin` depend on it. */
-int formats_read_keys(struct file *origin, uint64_t rows, struct keys **out);
-
 /* The name of the format with this index, for --format; NULL past the last. */
 const char *formats_name(size_t index);

@@ -1,18 +1,15 @@
 /* hdf5_table.c: tables inside HDF5 files. */
 #include "formats/hdf5_table.h"
 
-#include <inttypes.h>
-
-#include "formats/formats.h"
 #include "formats/hdf5_matrix.h"
+#include "formats/keys_file.h"
 #include "formats/packed.h"
 
 static int index_dataset(const struct array *vectors, struct array *names, struct keys **out)
 {
     /* Refused before any is read, since a small file can declare any number. */
-    if (names->rank == 1 && vectors->rank == 2 && names->count != vectors->shape[0])
-        return fail(EINVAL, "there are %" PRIu64 " keys for %" PRIu64 " rows; each row needs one",
-                    names->count, vectors->shape[0]);
+    if (names->rank == 1 && vectors->rank == 2)
+        TRY(table_check_key_count(names->count, vectors->shape[0]));
     return keys_from_array(names, out);
 }
 
@@ -22,8 +19,8 @@ static int read_keys(struct object *root, const char *path, struct table_parts *
     struct object *dataset;
     int status = hdf5_matrix_open(root, path, &dataset);
     if (status == -ENOENT) {
-        status = formats_read_keys(root->file, parts->vectors->rank ? parts->vectors->shape[0] : 0,
-                                   &parts->keys);
+        status = keys_file_read_named(
+            root->file, parts->vectors->rank ? parts->vectors->shape[0] : 0, &parts->keys);
         if (status == -ENOENT)
             return fail(ENOENT, "--keys %s: there is no such dataset, and no such file", path);
         return status;

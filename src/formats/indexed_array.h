@@ -6,7 +6,8 @@
 
 struct indexed_format {
     struct scanner scanner;
-    /* Turns the stored bytes of one row into its values. `out` may be unaligned. */
+    /* Turns the stored bytes of one row into its values, at an `out` that may be unaligned. NULL
+     * where they are the values. */
     int (*decode)(const void *layout, struct span stored, uint32_t line, void *out);
 };
 

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "formats/format.h"
-#include "formats/formats.h"
 #include "formats/text_fields.h"
 #include "formats/window.h"
 
@@ -119,7 +118,7 @@ int keys_file_open(struct file *origin, struct file **out)
     return fail_within(status, "--keys");
 }
 
-int formats_read_keys(struct file *origin, uint64_t rows, struct keys **out)
+int keys_file_read_named(struct file *origin, uint64_t rows, struct keys **out)
 {
     struct file *file;
     TRY(keys_file_open(origin, &file));

@@ -5,7 +5,7 @@
 
 #include "array/value.h"
 #include "base/vector.h"
-#include "formats/row_array.h"
+#include "table/row_array.h"
 
 struct shared_array {
     struct row_array rows;
@@ -52,7 +52,7 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     if (!rows || !scalars || !gathered || !wide)
         return -ENOMEM;
     TRY(find_rows(array, first, count, rows, scalars));
-    TRY(rows_gather(stored, array->placement, rows, count, rows_all_columns(stored), gathered));
+    TRY(rows_gather(stored, array->placement, rows, count, gathered));
     if (!weights)
         return 0;
     TRY(array_read_run(weights, first, count, scalars, NULL));

@@ -248,6 +248,11 @@ void row_index_unref(struct row_index *index)
     free(index);
 }
 
+const void *row_index_layout(const struct row_index *index)
+{
+    return index->layout;
+}
+
 uint64_t row_index_count(const struct row_index *index)
 {
     return index->header.rows;

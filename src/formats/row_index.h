@@ -37,6 +37,7 @@ int row_index_open(struct file *file, const struct scanner *scanner, const void 
 struct row_index *row_index_ref(struct row_index *index);
 void row_index_unref(struct row_index *index);
 
+const void *row_index_layout(const struct row_index *index);
 uint64_t row_index_count(const struct row_index *index);
 uint64_t row_index_end(const struct row_index *index);
 

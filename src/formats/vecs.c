@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/format.h"
-#include "formats/row_array.h"
+#include "table/row_array.h"
 
 #define COUNT_SIZE sizeof(uint32_t)
 

@@ -10,10 +10,15 @@
 struct window {
     struct file *file; /* borrowed */
     uint64_t horizon;  /* unless 0, the reader expects to want nothing past this offset */
-    char *data;
-    size_t size, capacity;
-    uint64_t offset;
+    struct span held;
+    uint64_t offset; /* of `held` */
+    char *copy;
+    size_t capacity;
+    const char *mapping; /* of the whole file, if that stands in for the copy */
 };
+
+/* For a reader that skips most of the bytes, and calls file_verify when it is done. */
+void window_prefer_mapping(struct window *window);
 
 /* The `size` bytes at `offset`, or fewer at the end of the file. */
 int window_at(struct window *window, uint64_t offset, size_t size, struct span *out);

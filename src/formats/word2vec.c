@@ -24,10 +24,8 @@ static bool read_header(struct span head, struct layout *layout)
 /* True if one of the first lines ends as a row of text does, which floats all but never do. */
 static bool has_text_row(struct span rest, uint64_t dimensions)
 {
-    for (int i = 0; i < 8 && rest.size; i++) {
-        const char *newline = memchr(rest.data, '\n', rest.size);
-        struct span line = {rest.data, newline ? (size_t)(newline - rest.data) : rest.size}, key;
-        rest = span_after(rest, MIN(line.size + 1, rest.size));
+    struct span line, key;
+    for (int i = 0; i < 8 && span_next_part(&rest, '\n', &line); i++) {
         text_next_field(&line, ' ', &key);
         if (text_count_last_numbers(text_trim_line(line, ' '), ' ') >= MIN(dimensions, 2))
             return true;
@@ -90,6 +88,7 @@ static int scan(struct file *file, const void *context, struct progress *progres
 {
     const struct layout *layout = context;
     struct window window = {.file = file};
+    window_prefer_mapping(&window);
     uint64_t count = 0, shown = 0;
     bool has_newlines = false;
     int status = 0;
@@ -103,6 +102,7 @@ static int scan(struct file *file, const void *context, struct progress *progres
         }
     }
     window_free(&window);
+    status = file_verify(file, status);
     TRY(fail_within(status, "row %" PRIu64 " of the %" PRIu64 " that its header claims", count,
                     layout->declared_rows));
     if (count < layout->declared_rows)
@@ -113,22 +113,12 @@ static int scan(struct file *file, const void *context, struct progress *progres
     return 0;
 }
 
-static int decode_row(const void *context, struct span stored, uint32_t line, void *out)
-{
-    (void)line;
-    const struct layout *layout = context;
-    if (stored.size != layout->dimensions * sizeof(float))
-        return fail(EIO, "a row is not whole");
-    memcpy(out, stored.data, stored.size);
-    return 0;
-}
-
 static int read_word2vec(const struct format *format, const struct input *input,
                          struct reading *out)
 {
     (void)format;
-    static const struct indexed_format indexed = {{"word2vec", scan, sizeof(struct layout)},
-                                                  decode_row};
+    static const struct indexed_format indexed = {
+        .scanner = {"word2vec", scan, sizeof(struct layout)}};
     struct layout layout;
     uint64_t end;
     if (!read_header(input->head, &layout))

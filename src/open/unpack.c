@@ -1,6 +1,8 @@
 /* unpack.c: copies a member of a container into the disk cache, once. */
 #include "open/unpack.h"
 
+#include <fcntl.h>
+
 #include "base/progress.h"
 #include "base/work.h"
 #include "open/detect.h"
@@ -8,6 +10,7 @@
 #include "source/disk_cache.h"
 
 #define OUTPUT_SIZE (256 * KIB)
+#define WRITEBACK_STEP (4 * MIB)
 #define FREE_INFLATION (256 * MIB)
 
 enum {
@@ -48,6 +51,9 @@ static int copy_member(const struct unpacking *unpacking, struct reader *reader,
         TRY(check_inflation(unpacking->container, reader_input_size(reader) - input_before,
                             output));
         TRY(disk_cache_write(descriptor, block, size));
+        /* The disk works while we do, which leaves little for the final flush. */
+        if (output % WRITEBACK_STEP < size)
+            (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
         progress_add(progress, size);
     }
 }

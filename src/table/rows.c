@@ -31,32 +31,30 @@ void rows_prefetch(const char *row, size_t size)
 }
 
 static void gather_mapped(const struct array *matrix, const char *data, const uint64_t *rows,
-                          size_t count, struct range columns, char *out)
+                          size_t count, char *out)
 {
-    data += columns.start * matrix->type->size;
-    size_t stride = rows_size(matrix);
-    size_t size = columns.count * matrix->type->size;
+    size_t size = rows_size(matrix);
     for (size_t i = 0; i < count; i++) {
         if (i + ROWS_AHEAD < count)
-            rows_prefetch(data + rows[i + ROWS_AHEAD] * stride, size);
-        memcpy(out + i * size, data + rows[i] * stride, size);
+            rows_prefetch(data + rows[i + ROWS_AHEAD] * size, size);
+        memcpy(out + i * size, data + rows[i] * size, size);
     }
     stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)(count * size));
 }
 
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
-                size_t count, struct range columns, void *out)
+                size_t count, void *out)
 {
     const char *data = NULL;
-    if (count >= FEWEST_MAPPED_ROWS && columns.step == 1)
+    if (count >= FEWEST_MAPPED_ROWS)
         TRY(rows_map(matrix, placement, &data));
     if (data) {
-        gather_mapped(matrix, data, rows, count, columns, out);
+        gather_mapped(matrix, data, rows, count, out);
         return file_verify(placement.file, 0);
     }
 
-    struct selection run = {.rank = 2, .axes[1] = columns};
-    size_t size = columns.count * matrix->type->size;
+    struct selection run = {.rank = 2, .axes[1] = rows_all_columns(matrix)};
+    size_t size = rows_size(matrix);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && rows[end] == rows[end - 1] + 1)
             end++;

@@ -18,9 +18,9 @@ int rows_map(const struct array *matrix, struct placement placement, const char 
 /* Starts to fetch a row of a mapping. */
 void rows_prefetch(const char *row, size_t size);
 
-/* Writes the `columns` of each of `rows`, which are in bounds, densely to `out`. */
+/* Writes each of `rows`, which are in bounds, densely to `out`. */
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
-                size_t count, struct range columns, void *out);
+                size_t count, void *out);
 
 static inline struct range rows_all_columns(const struct array *matrix)
 {

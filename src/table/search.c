@@ -9,7 +9,6 @@
 #define STRIPE_SIZE (192 * KIB)
 
 struct search {
-    struct array *vectors;
     struct once built;
     struct compact_copy copy;
 };
@@ -24,13 +23,10 @@ struct pass {
     size_t probe_count;
 };
 
-int search_new(struct array *vectors, struct search **out)
+int search_new(struct search **out)
 {
     *out = allocate(1, sizeof **out);
-    if (!*out)
-        return -ENOMEM;
-    (*out)->vectors = array_ref(vectors);
-    return 0;
+    return *out ? 0 : -ENOMEM;
 }
 
 void search_free(struct search *search)
@@ -38,7 +34,6 @@ void search_free(struct search *search)
     if (!search)
         return;
     compact_copy_free(&search->copy);
-    array_unref(search->vectors);
     free(search);
 }
 
@@ -104,7 +99,7 @@ static int run_pass(struct pass *pass, struct table *table, struct search_query 
             continue;
         TRY(once_run(&table->search->built, build_copy, table));
         struct ranking *ranking = &pass->rankings[pass->ranking_count++];
-        TRY(ranking_start(ranking, &queries[i], pass->copy, table->search->vectors));
+        TRY(ranking_start(ranking, &queries[i], pass->copy, table->parts.vectors));
         if (ranking->kind == VECTOR_UNIT)
             pass->probes[pass->probe_count++] = &ranking->probe;
     }

@@ -23,8 +23,8 @@ struct search_query {
     size_t count;            /* of `found` */
 };
 
-/* Cheap: the compact copy is built by the first search. Takes its own reference to `vectors`. */
-int search_new(struct array *vectors, struct search **out);
+/* Cheap: the compact copy is built by the first search. */
+int search_new(struct search **out);
 void search_free(struct search *search);
 
 static inline bool search_is_excluded(const struct search_query *query, uint64_t row)

@@ -30,6 +30,14 @@ static int check_vectors(const struct array *vectors)
     return 0;
 }
 
+int table_check_key_count(uint64_t keys, uint64_t rows)
+{
+    if (keys != rows)
+        return fail(EINVAL, "there are %" PRIu64 " keys for %" PRIu64 " rows; each row needs one",
+                    keys, rows);
+    return 0;
+}
+
 static int set_up(struct table *table)
 {
     struct table_parts *parts = &table->parts;
@@ -40,12 +48,10 @@ static int set_up(struct table *table)
     TRY(subwords_check(&parts->subwords, table->dimensions));
     if (!parts->keys)
         TRY(keys_numbered(table->rows, &parts->keys));
-    if (keys_count(parts->keys) != table->rows)
-        return fail(EINVAL, "there are %" PRIu64 " keys for %" PRIu64 " rows; each row needs one",
-                    keys_count(parts->keys), table->rows);
+    TRY(table_check_key_count(keys_count(parts->keys), table->rows));
     TRY(keys_array(parts->keys, &table->key_array));
     TRY(unknown_choose(table));
-    return search_new(parts->vectors, &table->search);
+    return search_new(&table->search);
 }
 
 int table_new(struct file *file, struct table_parts *parts, struct table **out)
@@ -76,8 +82,7 @@ void table_unref(struct table *table)
 {
     if (!table || !refs_drop(&table->refs))
         return;
-    if (table->search)
-        search_free(table->search);
+    search_free(table->search);
     free(table->unknown.mean);
     array_unref(table->key_array);
     table_parts_free(&table->parts);

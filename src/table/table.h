@@ -32,6 +32,8 @@ struct table {
     struct search *search;
 };
 
+int table_check_key_count(uint64_t keys, uint64_t rows);
+
 /* Takes over the contents of `parts`, also on failure. Refuses a key count unlike the rows'. */
 int table_new(struct file *file, struct table_parts *parts, struct table **out);
 struct table *table_ref(struct table *table);

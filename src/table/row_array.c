@@ -1,10 +1,12 @@
 /* row_array.c: splits a selection into batches of rows, and picks its columns from them. */
-#include "formats/row_array.h"
+#include "table/row_array.h"
 
 #include "base/threads.h"
 
 /* Of output. Less is made sooner than another thread wakes. */
 #define BATCH_SIZE (128 * KIB)
+/* A row is copied whole for each read that ends inside it. */
+#define WIDEST_COPIED (32 * KIB)
 
 struct row_read {
     struct row_array *array;
@@ -80,6 +82,8 @@ int row_array_new(size_t size, const struct row_ops *ops, struct dtype *type, ui
     uint64_t shape[] = {rows, dimensions};
     TRY(array_new(size, &array_ops, type, 2, shape, out));
     ((struct row_array *)*out)->ops = ops;
-    (*out)->tile[1] = dimensions;
+    /* Without a tile, rows that are only copied are read on demand, which beats working ahead. */
+    if (strcmp(ops->route, "direct") != 0 || dimensions * type->size > WIDEST_COPIED)
+        (*out)->tile[1] = dimensions;
     return 0;
 }

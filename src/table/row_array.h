@@ -10,7 +10,7 @@ struct row_array {
 };
 
 struct row_ops {
-    const char *route; /* for the plan */
+    const char *route; /* for the plan; "direct" if `fill` only copies */
     /* Writes the rows [first, first + count) to `out`, which may be unaligned. */
     int (*fill)(struct row_array *array, uint64_t first, size_t count, void *out);
     void (*destroy)(struct row_array *array);
