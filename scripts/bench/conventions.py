@@ -8,18 +8,23 @@ import numpy
 
 from . import convention_inputs, readers
 from .convention_inputs import CELLS
-from .harness import Bench, Contest, Sample, Timer, row
+from .harness import Bench, Contest, Sample, Timer, Work, row
 
 SLICE_ROWS = 1000
 
 
-def load_mounted(bench: Bench, source: Path, name: str) -> Sample:
-    with bench.mount(source) as mount:
-        sample = bench.python(readers.load, mount / name)
-        cache = json.loads((mount / ".slabfs/stats.json").read_text())["cache"]
-    if cache["peak_bytes"] > cache["limit"]:
-        raise RuntimeError(f"reading {name} took more than the cache size")
-    return sample
+def within_cache(bench: Bench, source: Path, name: str, packages: str, peer: Work) -> Contest:
+    """Loads a whole `.npy`, and fails if decoding it took more than the cache size."""
+
+    def ours() -> Sample:
+        with bench.mount(source) as mount:
+            sample = bench.python(readers.load, mount / name)
+            cache = json.loads((mount / ".slabfs/stats.json").read_text())["cache"]
+        if cache["peak_bytes"] > cache["limit"]:
+            raise RuntimeError(f"reading {name} took more than the cache size")
+        return sample
+
+    return Contest(ours, bench.python_peers(packages, peer, source))
 
 
 def unpack_xarray(timer: Timer, path: Path) -> object:
@@ -33,9 +38,7 @@ def unpack_xarray(timer: Timer, path: Path) -> object:
 @row("A packed, gzip-compressed netCDF variable of 512 MiB, decoded", target=2.5)
 def packed_variable(bench: Bench) -> Contest:
     source = convention_inputs.packed(bench, 131072)
-    return Contest(
-        lambda: load_mounted(bench, source, "air.npy"),
-        bench.python_peers("xarray netCDF4", unpack_xarray, source))
+    return within_cache(bench, source, "air.npy", "xarray netCDF4", unpack_xarray)
 
 
 def slice_backed(timer: Timer, path: Path, first: int, end: int) -> object:
@@ -82,6 +85,4 @@ def transpose_h5py(timer: Timer, path: Path) -> object:
 @row("A gzip-compressed MATLAB matrix of 512 MiB, in C order", target=2)
 def matlab_matrix(bench: Bench) -> Contest:
     source = convention_inputs.matlab(bench, 8192)
-    return Contest(
-        lambda: load_mounted(bench, source, "a.npy"),
-        bench.python_peers("h5py", transpose_h5py, source))
+    return within_cache(bench, source, "a.npy", "h5py", transpose_h5py)

@@ -7,8 +7,7 @@ import h5py
 import numpy
 
 from . import convention_inputs, conventions, sweep_inputs
-from .harness import Bench, Timer
-from .harness.interpreter import Work
+from .harness import Bench, Timer, Work
 from .sweep_job import CONVENTIONS, Job, declare
 
 DENSE_CELLS = 2000  # 160 MB

@@ -34,7 +34,7 @@ class Job:
     options: Sequence[str] = ()
 
 
-@functools.lru_cache(maxsize=1)
+@functools.cache
 def parsed_digests(
     parse: Callable[[bytes], object], *command: str | Path
 ) -> tuple[str | None, str | None]:

@@ -20,7 +20,7 @@ class Peer:
     name: str  # with its version
     measure: Measure
     judged: bool = True  # False: printed, but the target is not set against it
-    startup: Callable[[], float] = float  # the seconds to start it, which `measure` leaves out
+    startup: Callable[[], float] = lambda: 0  # seconds to start it, which `measure` leaves out
 
 
 @dataclass(frozen=True)
