@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "base/work.h"
-#include "hdf5/process.h"
 #include "hdf5/protocol.h"
 
 /* How long a worker may go without a step. Spinning is measured in its own processor time, so that
@@ -53,12 +52,12 @@ static int check_progress(struct peer *peer, bool is_stopped, int64_t now)
     if (steps != peer->steps || peer->stalled_since == 0) {
         peer->steps = steps;
         peer->stalled_since = now;
-        peer->processor_time_then = processor_time(peer->pid);
+        peer->processor_time_then = processor_time(peer->process.pid);
         return 0;
     }
     uint64_t heaviest = atomic_load(&memory->heaviest_step);
     int64_t extra = (int64_t)(MIN(heaviest, MAX_CHUNK_SIZE) / MIB) * PATIENCE_PER_MIB;
-    if (processor_time(peer->pid) - peer->processor_time_then > SPINNING_PATIENCE + extra)
+    if (processor_time(peer->process.pid) - peer->processor_time_then > SPINNING_PATIENCE + extra)
         return lose(peer, LOSS_BY_FILE,
                     fail(EIO, "it makes libhdf5 loop without end, so it is probably damaged"));
     if (now - peer->stalled_since > (is_stopped ? STOPPED_PATIENCE : BLOCKED_PATIENCE + extra))
@@ -72,7 +71,7 @@ static int watch(struct channel *channel)
     struct peer *peer = CONTAINER_OF(channel, struct peer, channel);
     siginfo_t change = {0};
     bool is_gone =
-        waitid(P_PID, (id_t)peer->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0;
+        waitid(P_PID, (id_t)peer->process.pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0;
     bool is_stopped = change.si_pid != 0 && change.si_code == CLD_STOPPED;
     if (is_gone || (change.si_pid != 0 && !is_stopped))
         return explain_death(peer, &change);
@@ -88,10 +87,10 @@ static int watch(struct channel *channel)
 int peer_start(struct peer *peer)
 {
     struct peer started = {0};
-    TRY(process_start("read", &started.pid, &started.socket));
-    int status = channel_create(&started.channel, started.socket);
+    TRY(process_start("read", &started.process));
+    int status = channel_create(&started.channel, started.process.socket);
     if (status < 0) {
-        process_finish(started.pid, started.socket);
+        process_finish(&started.process);
         return status;
     }
     started.channel.watch = watch;
@@ -112,9 +111,8 @@ static void count_handles(struct peer *peer, uint64_t opened, uint64_t closed)
 
 void peer_finish(struct peer *peer)
 {
-    process_finish(peer->pid, peer->socket);
+    process_finish(&peer->process);
     channel_close(&peer->channel);
-    peer->pid = 0;
     count_handles(peer, peer->opened, peer->opened);
     stats_add(COUNT_WORKERS_RUNNING, -1);
 }
@@ -123,7 +121,7 @@ void peer_abandon(struct peer *peer)
 {
     if (peer->loss == LOSS_NONE)
         peer->loss = LOSS_BY_US;
-    kill(peer->pid, SIGKILL);
+    kill(peer->process.pid, SIGKILL);
     peer_finish(peer);
     stats_add(COUNT_WORKERS_REPLACED, 1);
 }

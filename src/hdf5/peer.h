@@ -1,9 +1,8 @@
 /* peer.h: the daemon's end of one worker process, for one thread at a time. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "hdf5/channel.h"
+#include "hdf5/process.h"
 
 /* Why a worker gave no answer. */
 enum loss {
@@ -16,8 +15,7 @@ enum loss {
 /* Start from {0}. */
 struct peer {
     struct channel channel;
-    pid_t pid; /* 0 unless it runs */
-    int socket;
+    struct process process;
     enum loss loss;
     uint64_t opened, closed, bytes_read; /* as last added to the statistics */
 

@@ -3,48 +3,36 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/threads.h"
+#include "base/memory.h"
 
 #define PROGRAM "slabfs-hdf5"
-#define EXIT_PATIENCE (2 * SECOND)
+#define PROGRAM_IN_CHILD "/proc/self/fd/4"
 
-struct launch {
-    const char *mode;
-    int socket;
-    pid_t pid;
-    int error;
-    bool is_done;
+enum {
+    EXIT_PATIENCE_MILLISECONDS = 2000,
+    /* The child's descriptors after the standard ones. */
+    CHILD_LIFELINE = 3,
+    CHILD_PROGRAM = 4,
+    CHILD_DESCRIPTORS
 };
 
-/* The signal of PR_SET_PDEATHSIG follows the thread that forked, so one thread does all forking and
- * stays for as long as any child does. */
-static struct {
-    pthread_mutex_t turn; /* held across a whole start or finish */
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    pthread_t thread;
-    size_t children;
-    struct launch *launch;
-    bool is_ending;
-    int program;
-} launcher = {.turn = PTHREAD_MUTEX_INITIALIZER,
-              .lock = PTHREAD_MUTEX_INITIALIZER,
-              .changed = PTHREAD_COND_INITIALIZER,
-              .program = -1};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int program = -1;
 
 static int find_program(void)
 {
     static const char *const places[] = {"", "/../libexec/slabfs"};
-    if (launcher.program >= 0)
+    if (program >= 0)
         return 0;
     char directory[PATH_MAX] = "";
     if (readlink("/proc/self/exe", directory, sizeof directory - 1) < 0)
@@ -55,8 +43,8 @@ static int find_program(void)
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char path[PATH_MAX + 64];
         snprintf(path, sizeof path, "%s%s/" PROGRAM, directory, places[i]);
-        launcher.program = open(path, O_PATH | O_CLOEXEC);
-        if (launcher.program >= 0)
+        program = open(path, O_PATH | O_CLOEXEC);
+        if (program >= 0)
             return 0;
         if (errno != ENOENT && errno != ENOTDIR)
             return fail_errno("cannot open %s", path);
@@ -67,129 +55,88 @@ static int find_program(void)
 
 int process_prepare(void)
 {
-    pthread_mutex_lock(&launcher.turn);
+    pthread_mutex_lock(&lock);
     int status = find_program();
-    pthread_mutex_unlock(&launcher.turn);
+    pthread_mutex_unlock(&lock);
     return status;
 }
 
-/* Runs between fork and exec, so it may only make system calls. */
-static _Noreturn void become_worker(const struct launch *launch, pid_t parent)
+/* The program waits as the standard output, since it may have the number that the lifeline needs.
+ */
+static int arrange_descriptors(posix_spawn_file_actions_t *actions, int socket, int lifeline)
 {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
-        _exit(EXIT_FAILURE);
-    /* A group of its own is out of reach of the terminal's Ctrl-C and Ctrl-Z. */
-    setpgid(0, 0);
-    signal(SIGTTOU, SIG_IGN);
+    return posix_spawn_file_actions_adddup2(actions, socket, STDIN_FILENO) ||
+           posix_spawn_file_actions_adddup2(actions, program, STDOUT_FILENO) ||
+           posix_spawn_file_actions_adddup2(actions, lifeline, CHILD_LIFELINE) ||
+           posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, CHILD_PROGRAM) ||
+           posix_spawn_file_actions_addclosefrom_np(actions, CHILD_DESCRIPTORS) ||
+           /* Whoever reads our output through a pipe must not wait for the child too. */
+           posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
+           posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
+}
+
+static int spawn(const char *mode, int socket, int lifeline, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-
-    int program = launcher.program;
-    if (program <= STDERR_FILENO)
-        program = fcntl(program, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (dup2(launch->socket, STDIN_FILENO) < 0 || fcntl(STDIN_FILENO, F_SETFD, 0) < 0)
-        _exit(EXIT_FAILURE);
-    /* Whoever reads our output through a pipe must not wait for the worker too. */
-    close(STDOUT_FILENO);
-    close(STDERR_FILENO);
-    if (open("/dev/null", O_WRONLY) < 0 || dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
-        _exit(EXIT_FAILURE);
-    if (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) < 0)
-        for (int descriptor = STDERR_FILENO + 1; descriptor < FD_SETSIZE; descriptor++)
-            fcntl(descriptor, F_SETFD, FD_CLOEXEC); /* Linux before 5.11 */
-
-    char *const arguments[] = {PROGRAM, (char *)launch->mode, NULL};
-    fexecve(program, arguments, environ);
-    _exit(EXIT_FAILURE);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    /* A group of its own is out of reach of the terminal's Ctrl-C and Ctrl-Z. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+    char *const arguments[] = {PROGRAM, (char *)mode, NULL};
+    int code = arrange_descriptors(&actions, socket, lifeline)
+                   ? ENOMEM
+                   : posix_spawn(pid, PROGRAM_IN_CHILD, &actions, &attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    errno = code;
+    return code ? fail_errno("cannot start " PROGRAM) : 0;
 }
 
-static void *run_launcher(void *unused)
+/* Has the kernel kill `pid` once the pipe has no writer. Unlike PR_SET_PDEATHSIG, this does not
+ * follow the thread that started it. Until now, the child would notice by its socket. */
+static int arm(int lifeline, pid_t pid)
 {
-    pid_t parent = getpid();
-    pthread_mutex_lock(&launcher.lock);
-    while (!launcher.is_ending) {
-        struct launch *launch = launcher.launch;
-        if (!launch) {
-            pthread_cond_wait(&launcher.changed, &launcher.lock);
-            continue;
-        }
-        launch->pid = fork();
-        if (launch->pid == 0)
-            become_worker(launch, parent);
-        launch->error = errno;
-        launch->is_done = true;
-        launcher.launch = NULL;
-        pthread_cond_broadcast(&launcher.changed);
-    }
-    launcher.is_ending = false;
-    pthread_mutex_unlock(&launcher.lock);
-    return unused;
-}
-
-static void forget_child(void)
-{
-    if (--launcher.children > 0)
-        return;
-    pthread_mutex_lock(&launcher.lock);
-    launcher.is_ending = true;
-    pthread_cond_broadcast(&launcher.changed);
-    pthread_mutex_unlock(&launcher.lock);
-    pthread_join(launcher.thread, NULL);
-}
-
-static int launch_child(struct launch *launch)
-{
-    TRY(find_program());
-    if (launcher.children == 0)
-        TRY(threads_spawn(&launcher.thread, run_launcher, NULL));
-    launcher.children++;
-    pthread_mutex_lock(&launcher.lock);
-    launcher.launch = launch;
-    pthread_cond_broadcast(&launcher.changed);
-    while (!launch->is_done)
-        pthread_cond_wait(&launcher.changed, &launcher.lock);
-    pthread_mutex_unlock(&launcher.lock);
-    if (launch->pid > 0)
-        return 0;
-    forget_child();
-    errno = launch->error;
-    return fail_errno("cannot start " PROGRAM);
-}
-
-int process_start(const char *mode, pid_t *pid, int *socket)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno("cannot make a socket for " PROGRAM);
-    struct launch launch = {.mode = mode, .socket = ends[1]};
-    pthread_mutex_lock(&launcher.turn);
-    int status = launch_child(&launch);
-    pthread_mutex_unlock(&launcher.turn);
-    close(ends[1]);
-    if (status < 0) {
-        close(ends[0]);
-        return status;
-    }
-    *pid = launch.pid;
-    *socket = ends[0];
+    if (fcntl(lifeline, F_SETOWN, pid) < 0 || fcntl(lifeline, F_SETSIG, SIGKILL) < 0 ||
+        fcntl(lifeline, F_SETFL, O_ASYNC) < 0)
+        return fail_errno("cannot tie " PROGRAM " to this process");
     return 0;
 }
 
-void process_finish(pid_t pid, int socket)
+int process_start(const char *mode, struct process *out)
 {
-    /* Closing alone would go unnoticed while a sibling between fork and exec holds a copy. */
-    shutdown(socket, SHUT_RDWR);
-    close(socket);
-    int64_t start = clock_now();
-    while (waitpid(pid, NULL, WNOHANG) == 0) {
-        int64_t waited = clock_now() - start;
-        if (waited > EXIT_PATIENCE)
-            kill(pid, SIGKILL);
-        struct timespec pause = clock_timespec(MIN(100 * MICROSECOND + waited / 8, SECOND / 10));
-        nanosleep(&pause, NULL);
+    TRY(process_prepare());
+    int sockets[2] = {-1, -1}, line[2] = {-1, -1};
+    pid_t pid = 0;
+    int status = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0 ||
+                         pipe2(line, O_CLOEXEC) < 0
+                     ? fail_errno("cannot make a socket for " PROGRAM)
+                     : spawn(mode, sockets[1], line[0], &pid);
+    if (status == 0)
+        status = arm(line[0], pid);
+    close(sockets[1]);
+    close(line[0]);
+    *out = (struct process){pid, sockets[0], line[1]};
+    if (status < 0)
+        process_finish(out);
+    return status;
+}
+
+void process_finish(struct process *process)
+{
+    /* Closing alone would go unnoticed while a sibling that is being started holds a copy. */
+    shutdown(process->socket, SHUT_RDWR);
+    close(process->socket);
+    if (process->pid > 0) {
+        /* A pipe that has lost its reader polls as an error. */
+        struct pollfd exited = {.fd = process->lifeline};
+        if (TEMP_FAILURE_RETRY(poll(&exited, 1, EXIT_PATIENCE_MILLISECONDS)) <= 0)
+            kill(process->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
     }
-    pthread_mutex_lock(&launcher.turn);
-    forget_child();
-    pthread_mutex_unlock(&launcher.turn);
+    close(process->lifeline);
+    process->pid = 0;
 }

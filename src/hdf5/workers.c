@@ -109,7 +109,7 @@ static int exchange(struct worker *worker, struct errand errand, int *descriptor
     pthread_mutex_unlock(&pool.lock);
     for (size_t i = 0; i < errand.file_count && status == 0; i++)
         if (descriptors[i] >= 0)
-            status = channel_send_descriptor(worker->peer.socket, descriptors[i]);
+            status = channel_send_descriptor(worker->peer.process.socket, descriptors[i]);
     if (status == 0)
         status = peer_exchange(&worker->peer, buffer_span(&request), reply);
     buffer_free(&request);
@@ -130,9 +130,9 @@ static void tell(struct worker *worker, enum request_kind kind)
 
 static void retire(struct worker *worker)
 {
-    if (worker->peer.pid != 0)
+    if (worker->peer.process.pid != 0)
         tell(worker, REQUEST_EXIT);
-    if (worker->peer.pid != 0)
+    if (worker->peer.process.pid != 0)
         peer_finish(&worker->peer);
     forget_files(worker);
     worker->errors = 0;
@@ -146,27 +146,6 @@ void worker_note_error(struct worker *worker)
     snprintf(cause, sizeof cause, "%s", error_text());
     retire(worker);
     error_set("%s", cause);
-}
-
-int worker_ask(struct worker *worker, struct errand errand, struct buffer *reply, enum loss *loss)
-{
-    *loss = LOSS_BY_US;
-    if (worker->peer.pid == 0)
-        TRY(peer_start(&worker->peer));
-    int descriptors[MAX_REQUEST_FILES];
-    size_t borrowed = 0;
-    int status = 0;
-    while (borrowed < errand.file_count && (status = file_borrow(errand.files[borrowed])) >= 0)
-        descriptors[borrowed++] = status;
-    if (status >= 0) {
-        status = exchange(worker, errand, descriptors, reply);
-        *loss = worker->peer.loss;
-    }
-    while (borrowed > 0)
-        status = file_return(errand.files[--borrowed], status);
-    if (status == -ESTALE)
-        *loss = LOSS_BY_US;
-    return status;
 }
 
 /* Called with the lock held, which it drops for a while. Returns whether any file is still to be
@@ -202,6 +181,41 @@ static void *run_closer(void *unused)
     return unused;
 }
 
+static int start_closer(void)
+{
+    int status = 0;
+    pthread_mutex_lock(&pool.lock);
+    if (!pool.has_closer) {
+        status = threads_spawn(&pool.closer, run_closer, NULL);
+        pool.has_closer = status == 0;
+        handles_on_close(note_closed);
+    }
+    pthread_mutex_unlock(&pool.lock);
+    return status;
+}
+
+int worker_ask(struct worker *worker, struct errand errand, struct buffer *reply, enum loss *loss)
+{
+    *loss = LOSS_BY_US;
+    if (worker->peer.process.pid == 0)
+        TRY(peer_start(&worker->peer));
+    TRY(start_closer()); /* while the process starts */
+    int descriptors[MAX_REQUEST_FILES];
+    size_t borrowed = 0;
+    int status = 0;
+    while (borrowed < errand.file_count && (status = file_borrow(errand.files[borrowed])) >= 0)
+        descriptors[borrowed++] = status;
+    if (status >= 0) {
+        status = exchange(worker, errand, descriptors, reply);
+        *loss = worker->peer.loss;
+    }
+    while (borrowed > 0)
+        status = file_return(errand.files[--borrowed], status);
+    if (status == -ESTALE)
+        *loss = LOSS_BY_US;
+    return status;
+}
+
 static struct worker *pick_idle(uint64_t serial)
 {
     size_t count = MIN(MAX(threads_count(), FEWEST_WORKERS), MOST_WORKERS);
@@ -221,11 +235,6 @@ int workers_take(const struct file *file, struct worker **out)
 {
     int status = work_check();
     pthread_mutex_lock(&pool.lock);
-    if (status == 0 && !pool.has_closer) {
-        status = threads_spawn(&pool.closer, run_closer, NULL);
-        pool.has_closer = status == 0;
-        handles_on_close(note_closed);
-    }
     while (status == 0 && !(*out = pick_idle(file->serial)))
         status = work_wait(&pool.given_back, &pool.lock);
     if (status == 0)
@@ -238,7 +247,7 @@ void workers_give_back(struct worker *worker)
 {
     pthread_mutex_lock(&pool.lock);
     worker->is_taken = false;
-    worker->is_running = worker->peer.pid != 0;
+    worker->is_running = worker->peer.process.pid != 0;
     worker->given_back_at = clock_now();
     pthread_cond_broadcast(&pool.given_back);
     pthread_mutex_unlock(&pool.lock);

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include "hdf5/channel.h"
-#include "hdf5/process.h"
 #include "hdf5/writer_protocol.h"
 
 int writer_send(int socket, const void *data, size_t size)
@@ -36,9 +35,9 @@ static int ask(struct writer *writer, struct writer_request request, const char 
     struct writer_reply reply;
     request.size = payload.size;
     (void)snprintf(request.name, sizeof request.name, "%s", name);
-    if (writer_send(writer->socket, &request, sizeof request) < 0 ||
-        writer_send(writer->socket, payload.data, payload.size) < 0 ||
-        writer_receive(writer->socket, &reply, sizeof reply) < 0)
+    if (writer_send(writer->process.socket, &request, sizeof request) < 0 ||
+        writer_send(writer->process.socket, payload.data, payload.size) < 0 ||
+        writer_receive(writer->process.socket, &reply, sizeof reply) < 0)
         return fail(EIO, "slabfs-hdf5 ended before the file was written");
     if (reply.error) {
         errno = (int)reply.error;
@@ -51,8 +50,8 @@ static int ask(struct writer *writer, struct writer_request request, const char 
 
 int writer_start(int descriptor, struct writer *out)
 {
-    TRY(process_start("write", &out->pid, &out->socket));
-    int status = channel_send_descriptor(out->socket, descriptor);
+    TRY(process_start("write", &out->process));
+    int status = channel_send_descriptor(out->process.socket, descriptor);
     if (status == 0)
         status =
             ask(out, (struct writer_request){.verb = WRITER_CREATE}, "", (struct span){0}, NULL);
@@ -64,7 +63,7 @@ int writer_finish(struct writer *writer, int status)
     if (status == 0)
         status =
             ask(writer, (struct writer_request){.verb = WRITER_CLOSE}, "", (struct span){0}, NULL);
-    process_finish(writer->pid, writer->socket);
+    process_finish(&writer->process);
     return status;
 }
 

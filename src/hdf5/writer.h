@@ -3,13 +3,11 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "array/dtype.h"
+#include "hdf5/process.h"
 
 struct writer {
-    pid_t pid;
-    int socket;
+    struct process process;
 };
 
 /* A 1-D or 2-D dataset of integers or IEEE floats. Groups on its path are made as needed. */
