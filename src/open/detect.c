@@ -39,21 +39,6 @@ static int open_hdf5_or_its_table(struct file *file, const char *vectors, struct
     return status;
 }
 
-/* HDF5 objects belong to the file that holds their bytes. So an unpacked copy, which nobody shares
- * yet, takes on the place, permissions and times of its origin, and goes stale with it. */
-static int stand_in(struct file *copy, struct file *origin)
-{
-    TRY(file_depend_on_version(copy, origin->path, origin));
-    copy->path = origin->path; /* the dependency keeps it alive */
-    copy->stat.st_uid = origin->stat.st_uid;
-    copy->stat.st_gid = origin->stat.st_gid;
-    copy->stat.st_mode = origin->stat.st_mode;
-    copy->stat.st_atim = origin->stat.st_atim;
-    copy->stat.st_mtim = origin->stat.st_mtim;
-    copy->stat.st_ctim = origin->stat.st_ctim;
-    return 0;
-}
-
 int detect_is_hdf5(struct file *file)
 {
     int has_signature = hdf5_detect(file);
@@ -69,8 +54,6 @@ int detect_open_layer(const struct layer *layer, struct object **out)
 {
     int is_hdf5 = detect_is_hdf5(layer->content);
     TRY(is_hdf5);
-    if (is_hdf5 && layer->content != layer->origin)
-        TRY(stand_in(layer->content, layer->origin));
     if (is_hdf5)
         return open_hdf5_or_its_table(layer->content, layer->vectors, out);
 

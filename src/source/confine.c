@@ -145,7 +145,7 @@ static int open_checked(struct file *from, const char *directory, const char *na
         return status;
     }
     TRY(file_open_canonical(from->settings, path, out));
-    if (is_as_readable(from, *out))
+    if (is_as_readable(from->origin, *out))
         return 0;
     file_unref(*out);
     return fail(EACCES, "fewer users may read it than may read the file that names it");
@@ -172,8 +172,6 @@ static int open_named(struct file *from, const char *directory, const char *name
 
 int confine_open(struct file *from, const char *name, struct file **out)
 {
-    if (from->path[0] != '/')
-        return fail(ENOENT, "%s: a copy in the cache has no files beside it", name);
     char directory[PATH_MAX];
     memcpy(directory, from->path, strlen(from->path) + 1);
     cut_last_name(directory);

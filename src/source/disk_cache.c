@@ -254,7 +254,7 @@ int disk_cache_get(struct file *source, const char *part, disk_cache_fill *fill,
     if (descriptor == -ENOSPC)
         error_prefix("no room to work in (point XDG_CACHE_HOME or TMPDIR at a disk that has some)");
     TRY(descriptor);
-    return file_adopt(source->settings, descriptor, out);
+    return file_adopt(source, descriptor, out);
 }
 
 int disk_cache_find(struct file *source, const char *part, struct file **out)

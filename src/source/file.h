@@ -14,6 +14,9 @@ struct file {
     const char *path; /* canonical */
     struct stat stat;
     uint64_t serial; /* names this version; also an owner in the cache */
+    /* The user's file, which gives the path, owner, permissions and times that are shown. This file
+     * itself, unless it is an unpacked copy. */
+    struct file *origin;
 };
 
 /* The current version of a regular file or a directory, shared with its other users. It applies no
@@ -23,9 +26,9 @@ int file_open(const struct settings *settings, const char *path, struct file **o
 /* The same for a path that is known to be canonical. EINVAL if it names anything else, such as a
  * symlink. */
 int file_open_canonical(const struct settings *settings, const char *path, struct file **out);
-/* A file of our own that is reached through `descriptor` alone, which it takes over, also on
- * failure. It may have no name or lose it: only a change of its size or mtime makes it stale. */
-int file_adopt(const struct settings *settings, int descriptor, struct file **out);
+/* A copy of what `origin` holds, which goes out of date with it. It is reached through `descriptor`
+ * alone, which it takes over, also on failure, so it may have no name or lose it. */
+int file_adopt(struct file *origin, int descriptor, struct file **out);
 struct file *file_ref(struct file *file);
 void file_unref(struct file *file);
 

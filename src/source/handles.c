@@ -45,7 +45,7 @@ void handles_on_close(void (*hook)(uint64_t serial))
     pool.on_close = hook;
 }
 
-void handle_close_unpooled(const struct handle *handle)
+static void close_everywhere(const struct handle *handle)
 {
     close(handle->descriptor);
     void (*hook)(uint64_t) = pool.on_close;
@@ -63,7 +63,7 @@ static void close_unborrowed(struct handle *handle)
     stats_add(COUNT_OPEN_FILES, -1);
     pthread_mutex_unlock(&pool.lock);
 
-    handle_close_unpooled(&closing);
+    close_everywhere(&closing);
     stats_add(COUNT_CLOSED, 1);
     pthread_mutex_lock(&pool.lock);
 }
@@ -178,6 +178,24 @@ void handle_close(struct handle *handle)
     if (handle->is_open && handle->borrowers == 0)
         close_unborrowed(handle);
     pthread_mutex_unlock(&pool.lock);
+}
+
+void handle_pin(struct handle *handle, uint64_t serial, int descriptor)
+{
+    /* A loan that never ends keeps it off the list of those that may be closed. */
+    *handle = (struct handle){.serial = serial,
+                              .is_open = true,
+                              .is_pinned = true,
+                              .descriptor = descriptor,
+                              .borrowers = 1};
+}
+
+void handle_release(struct handle *handle)
+{
+    if (handle->is_pinned)
+        close_everywhere(handle);
+    else
+        handle_close(handle);
 }
 
 void handles_stop(void)

@@ -10,7 +10,7 @@
 struct handle {
     TAILQ_ENTRY(handle) by_age;
     uint64_t serial;
-    bool is_open;
+    bool is_open, is_pinned;
     int descriptor;
     unsigned borrowers;
     int64_t last_used;
@@ -23,12 +23,14 @@ unsigned handles_most_open(void);
  * descriptor closes theirs. It runs on any thread, with no lock held, and must not wait long. */
 void handles_on_close(void (*hook)(uint64_t serial));
 
-/* For file.c. Borrowing returns the descriptor or a failure. */
+/* For the files of this folder. Borrowing returns the descriptor or a failure. */
 int handle_borrow(struct handle *handle, const struct file *file);
 void handle_return(struct handle *handle);
 void handle_close(struct handle *handle); /* unless it is borrowed */
-/* Closes a descriptor that was never in the pool, and tells the hook. */
-void handle_close_unpooled(const struct handle *handle);
+/* Takes over a descriptor that could not be opened again. It stays outside the pool and its limit.
+ */
+void handle_pin(struct handle *handle, uint64_t serial, int descriptor);
+void handle_release(struct handle *handle); /* closes a pinned one too */
 
 /* Closes everything and joins the pool's timer. */
 void handles_stop(void);

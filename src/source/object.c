@@ -83,10 +83,7 @@ int object_follow(struct object *object, struct object **out)
 int object_open_path(struct object *group, struct span path, struct object **out)
 {
     struct object *current = object_ref(group);
-    for (size_t start = 0, end; start < path.size; start = end + 1) {
-        const char *slash = memchr(path.data + start, '/', path.size - start);
-        end = slash ? (size_t)(slash - path.data) : path.size;
-        struct span name = {path.data + start, end - start};
+    for (struct span name; span_next_part(&path, '/', &name);) {
         if (name.size == 0 || span_is(name, "."))
             continue;
         struct object *member;
@@ -132,9 +129,8 @@ int object_array(struct object *object, struct array **out)
 
 int listing_add(struct listing *listing, struct span name, enum object_kind kind)
 {
-    struct member member = {{arena_copy(&listing->names, name.data, name.size), name.size}, kind};
-    if (!member.name.data)
-        return -ENOMEM;
+    TRY(arena_keep(&listing->names, &name));
+    struct member member = {name, kind};
     buffer_append(&listing->members, &member, sizeof member);
     return buffer_status(&listing->members);
 }

@@ -46,8 +46,8 @@ static int open_followed(struct node *directory, struct span name, struct object
     return status == NODE_ABSENT ? open_group(directory, name, object, out) : status;
 }
 
-int directory_open_member(struct node *directory, struct span name, struct object *member,
-                          struct node **out)
+static int open_member(struct node *directory, struct span name, struct object *member,
+                       struct node **out)
 {
     if (member->kind != OBJECT_LINK)
         return open_followed(directory, name, member, out);
@@ -65,7 +65,7 @@ static int lookup_real(struct node *directory, struct span name, struct node **o
     int status = members_open_file(directory->members, name, &member);
     if (status != 0)
         return status;
-    status = directory_open_member(directory, name, member, out);
+    status = open_member(directory, name, member, out);
     object_unref(member);
     return status;
 }

@@ -3,10 +3,6 @@
 
 #include "tree/node.h"
 
-/* Opens `member` of `directory` under its bare file name: a directory, a symlink or a file. */
-int directory_open_member(struct node *directory, struct span name, struct object *member,
-                          struct node **out);
-
 int directory_list(struct node *directory, struct listing *out);
 
 /* 1 if a view directory lists `member`, which has this file name, with its suffix; 0 if bare. */

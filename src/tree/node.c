@@ -187,7 +187,7 @@ static int find_size(struct node *node, bool measure, off_t *out)
 
 static mode_t permissions(const struct node *node)
 {
-    mode_t source = node_file(node)->stat.st_mode;
+    mode_t source = node_file(node)->origin->stat.st_mode;
     if (node_type(node) == S_IFLNK)
         return 0777;
     /* The errors and statistics name objects in files that other users may not read. */
@@ -201,7 +201,7 @@ static mode_t permissions(const struct node *node)
 
 int node_stat(struct node *node, bool measure, struct stat *out)
 {
-    const struct stat *source = &node_file(node)->stat;
+    const struct stat *source = &node_file(node)->origin->stat;
     *out = (struct stat){
         .st_ino = node->inode,
         .st_mode = node_type(node) | permissions(node),

@@ -1,7 +1,5 @@
 /* container_fuzz.c: any bytes as a compressed file or an archive, read through to the end. */
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "file_of_bytes.h"
 #include "open/reader.h"
 
 enum {
@@ -23,11 +21,7 @@ static void read_members(struct reader *reader)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct settings settings = {0};
-    int descriptor = memfd_create("container", 0);
-    struct file *file;
-    if (write(descriptor, data, size) != (ssize_t)size ||
-        file_adopt(&settings, descriptor, &file) < 0)
-        abort();
+    struct file *file = file_of_bytes(&settings, data, size);
     enum container_kind kind;
     struct reader *reader;
     if (container_detect(file, &kind) >= 0 && kind != CONTAINER_NONE &&

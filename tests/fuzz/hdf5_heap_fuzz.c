@@ -1,9 +1,7 @@
 /* hdf5_heap_fuzz.c: strings from any global heap are bytes of the file, or an error.
  *
  * The input is a file that starts with the stored form of two strings. */
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "file_of_bytes.h"
 #include "hdf5/routes.h"
 #include "source/stored.h"
 
@@ -32,11 +30,7 @@ static void read_strings(struct file *file, struct span content)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct settings settings;
-    struct file *file;
-    int descriptor = memfd_create("heap", MFD_CLOEXEC);
-    if (write(descriptor, data, size) != (ssize_t)size ||
-        file_adopt(&settings, descriptor, &file) < 0)
-        abort();
+    struct file *file = file_of_bytes(&settings, data, size);
     read_strings(file, (struct span){(const char *)data, size});
     file_unref(file);
     return 0;

@@ -1,27 +1,15 @@
 /* table_harness.h: what the fuzzers of the embedding formats share. */
 #pragma once
 
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "file_of_bytes.h"
 #include "formats/formats.h"
-#include "source/disk_cache.h"
 
 static inline void require(bool condition)
 {
     if (!condition)
         abort();
-}
-
-/* Has no name, so nothing about it is cached. */
-static inline struct file *file_of_bytes(const struct settings *settings, const void *data,
-                                         size_t size)
-{
-    struct file *file;
-    int descriptor = memfd_create("fuzz", MFD_CLOEXEC);
-    require(descriptor >= 0 && disk_cache_write(descriptor, data, size) == 0);
-    require(file_adopt(settings, descriptor, &file) == 0);
-    return file;
 }
 
 /* Every key that is there must be found, at its own row or an earlier one. */
