@@ -20,7 +20,8 @@ struct spare {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct spare spares[128]; /* oldest first */
-static size_t spare_count, spare_bytes;
+static size_t spare_count;
+static atomic_size_t spare_bytes; /* read without the lock, to see that nothing need be trimmed */
 static struct spare stretch; /* what is left to cut blocks from */
 
 size_t blocks_footprint(size_t size)
@@ -138,14 +139,19 @@ void blocks_give(void *block, size_t size)
 
 void blocks_trim(size_t size)
 {
-    for (;;) {
+    while (spare_bytes > size) {
         pthread_mutex_lock(&lock);
-        if (size == 0)
-            drop_stretch();
         struct spare oldest = spare_bytes > size ? remove_spare(0) : (struct spare){0};
         pthread_mutex_unlock(&lock);
-        if (!oldest.block)
-            return;
-        munmap(oldest.block, oldest.size);
+        if (oldest.block)
+            munmap(oldest.block, oldest.size);
     }
+}
+
+void blocks_free_all(void)
+{
+    blocks_trim(0);
+    pthread_mutex_lock(&lock);
+    drop_stretch();
+    pthread_mutex_unlock(&lock);
 }

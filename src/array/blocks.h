@@ -16,3 +16,4 @@ void blocks_give(void *block, size_t size);
 
 /* Frees spare blocks, oldest first, until they take at most `size` bytes. */
 void blocks_trim(size_t size);
+void blocks_free_all(void); /* that are not taken */

@@ -349,5 +349,5 @@ void cache_clear(void)
         while (!TAILQ_EMPTY(queues[i]))
             evict(TAILQ_FIRST(queues[i]), &doomed);
     unlock(&doomed, 0);
-    blocks_trim(0);
+    blocks_free_all();
 }
