@@ -129,11 +129,7 @@ def read_each_file_h5py(timer: Timer, directory: Path) -> object:
 @row("One dataset from each of 5,000 files in a directory", target=1.5)
 def each_file(bench: Bench) -> Contest:
     source = bench.input("many-files", write_files)
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(read_each_file, mount)
-
+    ours = bench.in_mount(source, read_each_file, "")
     return Contest(ours, bench.python_peers("h5py", read_each_file_h5py, source))
 
 

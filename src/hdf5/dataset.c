@@ -12,6 +12,7 @@ struct dataset {
     struct array *elements; /* `base.array` before a top-level array type is unfolded */
     struct chunking *chunking;
     uint64_t direct_offset; /* 0 unless the values lie in the file as they do in memory */
+    uint64_t stored_size;   /* 0 unless the description gave it */
     enum layout layout;
     bool is_bitfield;
 };
@@ -47,6 +48,7 @@ static int route_contiguous(const struct choice *choice, struct array **out)
     uint64_t offset = wire_take_at_most(choice->storage, INT64_MAX);
     uint64_t size = wire_take(choice->storage);
     TRY(wire_status(choice->storage));
+    choice->dataset->stored_size = size;
     if (offset == 0 || !choice->stored_type)
         return library_array(place, NULL, out);
     struct array *stored;
@@ -207,7 +209,10 @@ static int describe(struct object *object, struct properties *out)
         properties_add(out, "chunks", NULL);
     properties_add_texts(out, "filters", chunking ? chunking->filter_names : NULL,
                          chunking ? chunking->filter_count : 0);
-    TRY(add_stored_size(object, out));
+    if (dataset->stored_size > 0)
+        properties_add_count(out, "stored_size", dataset->stored_size);
+    else
+        TRY(add_stored_size(object, out));
     if (dataset->is_bitfield)
         properties_add_text(out, "stored_class", span_of("bitfield"));
     return properties_status(out);

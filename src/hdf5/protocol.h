@@ -47,7 +47,7 @@ enum request_kind {
     REQUEST_ATTRIBUTES,  /* whether values are wanted -> (name, attribute if so)... */
     REQUEST_ATTRIBUTE,   /* name -> attribute, which is outcome, contents, values as a span */
     REQUEST_STORED_SIZE, /* -> bytes */
-    REQUEST_LOCATE,      /* first chunk, count -> as many struct chunk_place */
+    REQUEST_LOCATE,      /* first chunk, most -> a struct chunk_place for each that exists */
     REQUEST_READ,        /* rank, (start, count, step)... -> values */
     REQUEST_CONVERT,     /* stored elements as a span -> values */
     REQUEST_KINDS

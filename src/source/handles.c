@@ -45,25 +45,26 @@ void handles_on_close(void (*hook)(uint64_t serial))
     pool.on_close = hook;
 }
 
-static void close_everywhere(const struct handle *handle)
+static void close_everywhere(int descriptor, uint64_t serial)
 {
-    close(handle->descriptor);
+    close(descriptor);
     void (*hook)(uint64_t) = pool.on_close;
     if (hook)
-        hook(handle->serial);
+        hook(serial);
 }
 
 /* Called with the lock held, which it drops for a while. The handle may be freed meanwhile. */
 static void close_unborrowed(struct handle *handle)
 {
-    struct handle closing = *handle;
+    int descriptor = handle->descriptor;
+    uint64_t serial = handle->serial;
     TAILQ_REMOVE(&pool.unborrowed, handle, by_age);
     handle->is_open = false;
     pool.open--;
     stats_add(COUNT_OPEN_FILES, -1);
     pthread_mutex_unlock(&pool.lock);
 
-    close_everywhere(&closing);
+    close_everywhere(descriptor, serial);
     stats_add(COUNT_CLOSED, 1);
     pthread_mutex_lock(&pool.lock);
 }
@@ -138,7 +139,9 @@ static int open_handle(struct handle *handle, const struct file *file)
         close(descriptor);
         return 0;
     }
-    *handle = (struct handle){.serial = file->serial, .is_open = true, .descriptor = descriptor};
+    handle->serial = file->serial;
+    handle->is_open = true;
+    handle->descriptor = descriptor;
     TAILQ_INSERT_TAIL(&pool.unborrowed, handle, by_age);
     if (pool.open++ == 0)
         pthread_cond_signal(&pool.timer_woken);
@@ -147,8 +150,19 @@ static int open_handle(struct handle *handle, const struct file *file)
     return 0;
 }
 
+/* While others hold a loan too the pool does not change, so parallel readers need no lock. */
+static bool change_shared_loan(struct handle *handle, int change)
+{
+    for (unsigned count = handle->borrowers; count > 0 && count + (unsigned)change > 0;)
+        if (atomic_compare_exchange_weak(&handle->borrowers, &count, count + (unsigned)change))
+            return true;
+    return false;
+}
+
 int handle_borrow(struct handle *handle, const struct file *file)
 {
+    if (change_shared_loan(handle, +1))
+        return handle->descriptor;
     pthread_mutex_lock(&pool.lock);
     int result = handle->is_open ? 0 : open_handle(handle, file);
     if (result == 0) {
@@ -162,6 +176,8 @@ int handle_borrow(struct handle *handle, const struct file *file)
 
 void handle_return(struct handle *handle)
 {
+    if (change_shared_loan(handle, -1))
+        return;
     int64_t now = clock_now();
     pthread_mutex_lock(&pool.lock);
     if (--handle->borrowers == 0) {
@@ -193,7 +209,7 @@ void handle_pin(struct handle *handle, uint64_t serial, int descriptor)
 void handle_release(struct handle *handle)
 {
     if (handle->is_pinned)
-        close_everywhere(handle);
+        close_everywhere(handle->descriptor, handle->serial);
     else
         handle_close(handle);
 }

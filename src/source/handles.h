@@ -12,7 +12,7 @@ struct handle {
     uint64_t serial;
     bool is_open, is_pinned;
     int descriptor;
-    unsigned borrowers;
+    atomic_uint borrowers; /* reaches and leaves 0 only under the pool's lock */
     int64_t last_used;
 };
 

@@ -72,8 +72,11 @@ int answer_locate(struct request request)
     struct grid grid;
     TRY(source_keep(request.source, request.address, &dataset));
     TRY(find_grid(dataset->object, &grid));
+    uint64_t total = 1;
+    for (int axis = 0; axis < grid.rank; axis++)
+        TRY(multiply_sizes(total, grid.counts[axis], &total));
     bool is_empty = false;
-    for (uint64_t i = 0; i < count; i++) {
+    for (uint64_t i = 0; i < count && first + i < total; i++) {
         hsize_t corner[H5S_MAX_RANK] = {0};
         uint64_t index = first + i;
         for (int axis = grid.rank - 1; axis >= 0; axis--) {
