@@ -128,7 +128,7 @@ assert open("mnt/obs@5:90:2@gaps,count,leiden.csv").read() == expected'
 import scipy.sparse
 parts = {}
 with h5py.File("sparse.h5", "w") as file:
-    for code in "f4", "f8", "i1", "u4", "i8", "c8", "?":
+    for code in "f4", "f8", "i1", "i2", "u4", "i8", "c8", "?":
         for kind, shape in ("csr", (3000, 40)), ("csc", (40, 3000)):
             indptr = numpy.r_[0, numpy.sort(files.random.integers(0, 90000, 3000))]
             indices = files.random.integers(0, 40, indptr[-1])
@@ -153,6 +153,18 @@ matrix.toarray().tofile("expected")'
     (($(statistic .bytes.read_from_source) < 100000))
     cmp mnt/csc.bin expected
     (($(statistic .bytes.read_from_source) < 32000000))
+}
+
+@test "one column of compressed rows reads the indices, and few of the values" {
+    script '
+import scipy.sparse
+m = scipy.sparse.random(400, 20000, 0.1, "csr", "f8", 0)
+with h5py.File("sparse.h5", "w") as file:
+    files.sparse_group(file, "X", m.shape, m.data, m.indices, m.indptr)
+m[:, 7].toarray().tofile("expected")'
+    mount_source sparse.h5
+    cmp mnt/X@:,7 expected
+    (($(statistic .bytes.read_from_source) < 800000 * (4 + 2)))
 }
 
 @test "pandas frames equal read_hdf's, and nothing is unpickled" {

@@ -12,11 +12,14 @@ bool records_can_batch(const struct printer *printer)
     return printer->type->kind == DTYPE_COMPOUND && printer->type->member_count <= MOST_FIELDS;
 }
 
-/* NULL unless the field's values, where it has them, are spelt as numbers. */
+static const struct printer *unmasked(const struct printer *field)
+{
+    return field->type->kind == DTYPE_OPTIONAL ? field->children : field;
+}
+
+/* NULL unless these values are spelt as numbers. */
 static const struct numeral *numeral_in(const struct cell_style *style, const struct printer *field)
 {
-    if (field->type->kind == DTYPE_OPTIONAL)
-        field = field->children;
     return style || field->type->kind != DTYPE_BOOL ? field->numeral : NULL;
 }
 
@@ -81,8 +84,8 @@ static void fill_column(struct column *column, const struct cell_style *style,
                         const struct printer *field, const char *records, size_t stride,
                         size_t count)
 {
-    size_t width = field->numeral || !field->children ? field->width : field->children->width;
-    column->numeral = numeral_in(style, field);
+    size_t width = unmasked(field)->width;
+    column->numeral = numeral_in(style, unmasked(field));
     column->layout =
         style ? (struct numeral_run){(char)style->dialect, .width = style->is_aligned ? width : 0}
               : (struct numeral_run){',', .is_json = true};
@@ -118,7 +121,7 @@ int records_measure(const struct cell_style *style, const struct printer *printe
         text.size = 0;
         if (style && style->is_aligned && field->row_size)
             *size += count * field->row_size;
-        else if (field->numeral && numeral_in(style, field))
+        else if (numeral_in(style, field))
             *size += numeral_measure(field->numeral, elements, stride, count, !style);
         else
             for (size_t i = 0; i < count; i++)

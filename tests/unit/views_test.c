@@ -168,6 +168,23 @@ static void a_missing_label_is_empty(void **state)
     assert_string_equal(shown(array, "tsv"), "T cell\t\n\t1\n");
 }
 
+static void fixed_strings_lose_only_their_padding(void **state)
+{
+    (void)state;
+    struct dtype *type;
+    OK(dtype_new_bytes(DTYPE_CHARS, 20, &type));
+    keep(type);
+    static const char texts[][20] = {
+        "",     "a", "12345678", "1234567890123", "a\0\0\0\0\0\0\0\0\0\0\0b", "1234567890123456789",
+        "tab\t"};
+    static const char lines[] = "\na\n12345678\n1234567890123\na\0\0\0\0\0\0\0\0\0\0\0b\n"
+                                "1234567890123456789\ntab\\t\n";
+    for (size_t run = 1; run <= COUNT_OF(texts); run++) {
+        OK(render(array_of(type, SHAPE(COUNT_OF(texts)), texts), "bin", run));
+        assert_true(span_equal(buffer_span(&output), (struct span){lines, sizeof lines - 1}));
+    }
+}
+
 static void a_vector_can_be_one_line(void **state)
 {
     (void)state;
@@ -363,7 +380,8 @@ static void runs_of_any_type_join_up_and_json_is_valid(void **state)
         int rank = (int)below(4);
         uint64_t shape[3], count = 1;
         for (int axis = 0; axis < rank; axis++)
-            count *= shape[axis] = below(axis == rank - 1 && (rank == 1 || round % 4 == 0) ? 150 : 5);
+            count *= shape[axis] =
+                below(axis == rank - 1 && (rank == 1 || round % 4 == 0) ? 150 : 5);
         struct array *array = array_of(type, rank, shape, random_values(type, count));
         style.one_line = below(2);
         for (size_t i = 0; view_at(i); i++)
@@ -378,6 +396,7 @@ int main(void)
         cmocka_unit_test_teardown(a_missing_number_is_never_a_false_value, release),
         cmocka_unit_test_teardown(a_masked_integer_is_never_rounded, release),
         cmocka_unit_test_teardown(a_missing_label_is_empty, release),
+        cmocka_unit_test_teardown(fixed_strings_lose_only_their_padding, release),
         cmocka_unit_test_teardown(a_vector_can_be_one_line, release),
         cmocka_unit_test_teardown(bfloat16_is_widened_only_for_numpy, release),
         cmocka_unit_test_teardown(hostile_shapes_are_refused_at_once, release),
