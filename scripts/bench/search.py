@@ -78,11 +78,7 @@ def batch_faiss(timer: Timer, count: int) -> object:
 @row(f"`nearest/KEY.tsv` of a text table for {SINGLE_QUERIES} new keys, after the first", target=3)
 def nearest_singly(bench: Bench) -> Contest:
     source, count = table_inputs.text(bench), bench.scaled(table_inputs.ROWS)
-
-    def ours() -> Sample:
-        with bench.mount(source) as mount:
-            return bench.python(singly_mounted, mount, count)
-
+    ours = bench.in_mount(source, singly_mounted, "", count)
     peers = bench.python_peers("gensim", singly_gensim, count, fastest=True)
     return Contest(ours, peers + bench.python_peers("faiss", singly_faiss, count, fastest=True))
 

@@ -69,8 +69,6 @@ def load_with_gensim(path: Path) -> Any:
 
 
 def gensim_matrix(timer: Timer, path: Path) -> object:
-    import gensim  # noqa: F401 (importing is not part of loading)
-
     with timer:
         return load_with_gensim(path).vectors
 

@@ -94,8 +94,11 @@ static int take_string(struct json_reader *reader, struct span *out)
 int json_take_count(struct json_reader *reader, uint64_t *out)
 {
     peek(reader);
-    struct span digits = {reader->rest.data, strspn(reader->rest.data, "0123456789+-.eE")};
-    if (span_to_index(digits, INT64_MAX, out)) {
+    struct span digits = {reader->rest.data, 0};
+    while (digits.data[digits.size] >= '0' && digits.data[digits.size] <= '9')
+        digits.size++;
+    char next = digits.data[digits.size];
+    if (next != '.' && next != 'e' && next != 'E' && span_to_index(digits, INT64_MAX, out)) {
         reader->rest = span_after(reader->rest, digits.size);
         return 1;
     }

@@ -47,7 +47,8 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     struct array *stored = array->stored, *weights = array->weights;
     uint64_t *rows = arena_allocate(arena, count * sizeof *rows);
     char *scalars = arena_allocate(arena, count * sizeof(uint64_t));
-    char *gathered = weights ? arena_allocate(arena, count * rows_size(stored)) : out;
+    const struct array *scaled = &array->rows.array;
+    char *gathered = rows_size(stored) == rows_size(scaled) ? out : arena_allocate(arena, count * rows_size(stored));
     double *wide = arena_allocate(arena, stored->shape[1] * sizeof *wide);
     if (!rows || !scalars || !gathered || !wide)
         return -ENOMEM;
@@ -56,7 +57,6 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     if (!weights)
         return 0;
     TRY(array_read_run(weights, first, count, scalars, NULL));
-    const struct array *scaled = &array->rows.array;
     for (size_t i = 0; i < count; i++) {
         double weight;
         values_to_double(weights->type, scalars + i * weights->type->size, 1, &weight);

@@ -28,4 +28,11 @@ int window_at(struct window *window, uint64_t offset, size_t size, struct span *
 int window_until(struct window *window, uint64_t offset, char delimiter, size_t limit,
                  struct span *out);
 
+/* Hints that the reader will soon want the byte at `offset`. */
+static inline void window_prefetch(const struct window *window, uint64_t offset)
+{
+    if (offset - window->offset < window->held.size)
+        __builtin_prefetch(window->held.data + (offset - window->offset));
+}
+
 void window_free(struct window *window);

@@ -7,6 +7,11 @@
 
 #define PROGRESS_STEP (4 * MIB)
 
+enum {
+    ROWS_AHEAD = 6,
+    USUAL_KEY_SIZE = 8 /* with the bytes around it */
+};
+
 struct layout {
     uint64_t start, declared_rows, dimensions;
 };
@@ -71,6 +76,7 @@ static int scan_row(struct window *window, uint32_t row_size, bool *has_newlines
         return fail(EINVAL, "a stray line end stands before its key: one newline must follow every "
                             "row, or none");
     key_list_add(&rows->keys, key);
+    window_prefetch(window, rows->end + ROWS_AHEAD * ((uint64_t)row_size + USUAL_KEY_SIZE));
     TRY(window_at(window, rows->end, 1, &after));
     if (rows->places.size == 0)
         *has_newlines = span_is(after, "\n");

@@ -20,7 +20,7 @@ struct key_index {
 /* The bytes that the index of so many rows takes. */
 size_t key_index_size(uint64_t rows);
 
-/* Indexes the bytes and offsets of `parts` into `memory`, which is zeroed. */
+/* Indexes the bytes and offsets of `parts` into `memory`. There is at least one offset. */
 int key_index_build(struct key_parts parts, void *memory, struct key_index *out);
 
 /* Takes constant time. */

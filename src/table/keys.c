@@ -77,7 +77,7 @@ static int build_index(struct keys *keys)
                               .offsets = buffer_span(&list->offsets)};
     uint64_t rows = key_list_count(list);
     TRY(check_count(rows));
-    keys->slots = allocate(key_index_size(rows) + KEY_INDEX_BLOCK, 1);
+    keys->slots = allocate_uninitialised(key_index_size(rows) + KEY_INDEX_BLOCK, 1);
     if (!keys->slots)
         return -ENOMEM;
     keys->heap_size = (int64_t)(parts.bytes.size + parts.offsets.size + key_index_size(rows));

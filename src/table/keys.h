@@ -16,9 +16,9 @@ struct key_parts {
     uint64_t duplicates; /* rows whose key an earlier row has */
 };
 
-/* Changes whenever stored parts would be read differently. */
+/* Changes whenever stored parts would be read or built differently. */
 enum {
-    KEYS_LAYOUT_VERSION = 1
+    KEYS_LAYOUT_VERSION = 2
 };
 
 /* Fills in parts on demand. Their memory never moves, and a range stays once it is there. */

@@ -7,10 +7,11 @@
 #include <cmocka.h>
 
 #undef fail /* cmocka's; base/error.h has its own */
+#include "base/threads.h"
 #include "table/key_index.h"
 
 enum {
-    MOST_ROWS = 3000,
+    MOST_ROWS = 60000,
     KEY_ROOM = 8
 };
 
@@ -65,7 +66,7 @@ static size_t look_up_all(struct key_parts parts, size_t distinct)
 static void every_key_gives_its_first_row(void **state)
 {
     (void)state;
-    for (size_t distinct = 1; 2 * distinct <= MOST_ROWS; distinct += 1 + distinct / 8) {
+    for (size_t distinct = 1; distinct <= 1500; distinct += 1 + distinct / 8) {
         for (size_t rows = distinct; rows <= 2 * distinct; rows += distinct) {
             struct sample *sample = new_sample(rows, distinct);
             assert_int_equal(sample->index.parts.duplicates, rows - distinct);
@@ -73,6 +74,22 @@ static void every_key_gives_its_first_row(void **state)
             free_sample(sample);
         }
     }
+}
+
+static void any_number_of_threads_build_the_same_index(void **state)
+{
+    (void)state;
+    threads_configure(1);
+    struct sample *alone = new_sample(MOST_ROWS, 50000);
+    for (unsigned threads = 2; threads <= 7; threads += 5) {
+        threads_configure(threads);
+        struct sample *shared = new_sample(MOST_ROWS, 50000);
+        assert_memory_equal(shared->slots, alone->slots, key_index_size(MOST_ROWS));
+        assert_int_equal(shared->index.parts.duplicates, MOST_ROWS - 50000);
+        assert_int_equal(look_up_all(shared->index.parts, 50000), 0);
+        free_sample(shared);
+    }
+    free_sample(alone);
 }
 
 static size_t flip_each_bit(const struct sample *sample, struct span part, size_t distinct)
@@ -103,6 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_key_gives_its_first_row),
+        cmocka_unit_test(any_number_of_threads_build_the_same_index),
         cmocka_unit_test(a_flipped_bit_gives_an_error_or_the_right_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
