@@ -9,7 +9,7 @@ from .sample import Sample, Unavailable
 
 Measure = Callable[[], Sample]
 
-CLEAR_LEAD = 1.5  # a row this far ahead of its peers needs no more runs of its excuses
+CLEAR_LEAD = 1.5  # after the first run, what is this far from mattering is not run again
 # What a side may touch: its result both in the page cache and in its reader, and slabfs's cache.
 FOOTPRINT = (2 * 512 + 256) << 20
 SWEEP_FOOTPRINT = (2 * 128 + 256) << 20
@@ -128,13 +128,17 @@ def compete(contests: dict[Row, Contest], runs: int) -> list[Result]:
         machine.refresh_free_pages(SWEEP_FOOTPRINT if first.family else FOOTPRINT)
         samples[side].append(side())
 
+    def lag(side: Measure) -> float:
+        return samples.best(side) / min(map(samples.best, judged))
+
     for run in range(runs):
         for contest in contests.values():
             take(contest.ours)
         for peer in peers:
-            take(peer.measure)
+            if run == 0 or not peer.judged or lag(peer.measure) < CLEAR_LEAD:
+                take(peer.measure)
         for contest in contests.values():
-            if run == 0 or samples.best(contest.ours) * CLEAR_LEAD > min(map(samples.best, judged)):
+            if run == 0 or lag(contest.ours) > 1 / CLEAR_LEAD:
                 for excuse in filter(None, [contest.limit, contest.startup]):
                     take(excuse)
     return [judge(row, contest, peers, samples) for row, contest in contests.items()]
