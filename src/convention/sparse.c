@@ -110,7 +110,7 @@ static int sparse_find_hits(const struct expansion *expansion, const char *store
                                    (int64_t)indices[i], length);
             uint64_t place = indices[i] - within.start;
             hits[found] = (struct hit){within.step > 1 ? place / within.step : place, first + i};
-            found += within.step == 1 || place % within.step == 0;
+            found += within.step <= 1 || place % within.step == 0;
         }
     }
     return found;
