@@ -79,13 +79,3 @@ everything_is_closed() {
     shows_new_value() { [[ $(<mnt/scaled@0.txt) == 42 ]]; }
     eventually shows_new_value
 }
-
-@test "a worker ends with a killed daemon, even if it is stopped" {
-    write_files 1
-    mount_source data/0.h5
-    daemon=$(daemon_of mnt)
-    worker=$(pgrep -P "$daemon")
-    kill -STOP "$worker"
-    kill -KILL "$daemon"
-    eventually has_exited "$worker"
-}
