@@ -81,7 +81,8 @@ static void list_directory(struct walk *walk)
     struct buffer entries = {0};
     list_regular_files(walk, stream, &entries);
     closedir(stream);
-    lay_courses(walk, buffer_span(&entries));
+    if (entries.size > 0)
+        lay_courses(walk, buffer_span(&entries));
     buffer_free(&entries);
 }
 
