@@ -17,7 +17,6 @@ import numpy
 
 from .harness import Bench, Timer
 
-TENSORS_START = 8 + 256
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".projector": "\t"}
 FASTTEXT_MAGIC = 793712314
 
@@ -83,7 +82,7 @@ def write_tensors(path: Path, **tensors: Any) -> None:
         dtype = f"{array.dtype.kind.upper()}32"
         header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
         data += array.tobytes()
-    text = json.dumps(header).encode().ljust(TENSORS_START - 8)
+    text = json.dumps(header).encode().ljust(256)
     path.write_bytes(struct.pack("<Q", len(text)) + text + data)
 
 
@@ -133,12 +132,13 @@ def load_fasttext(timer: Timer, path: Path) -> None:
 
 
 def load_columns(timer: Timer, path: Path) -> object:
-    import pandas
-
-    keys = None if path.suffix == ".projector" else 0
-    with timer:
-        frame = pandas.read_csv(path, sep=SEPARATORS[path.suffix], header=None, index_col=keys)
-        return frame.to_numpy("f4")
+    """Faster than pandas.read_csv."""
+    separator = SEPARATORS[path.suffix]
+    keys = [] if path.suffix == ".projector" else [("key", "O")]
+    with timer, open(path) as file:
+        dimensions = file.readline().count(separator) + 1 - len(keys)
+        row = numpy.dtype([*keys, ("vector", "f4", dimensions)])
+        return numpy.loadtxt(path, row, delimiter=separator, comments=None)["vector"]
 
 
 def load_npy(timer: Timer, path: Path) -> object:
@@ -158,16 +158,21 @@ def load_diskann(timer: Timer, path: Path) -> object:
         return numpy.fromfile(path, value_type(path), offset=8)
 
 
+def read_tensors(path: Path) -> Any:
+    """All of them, back to back."""
+    with open(path, "rb") as file:
+        return numpy.fromfile(file, "f4", offset=struct.unpack("<Q", file.read(8))[0])
+
+
 def load_safetensors(timer: Timer, path: Path) -> object:
     with timer:
-        return numpy.fromfile(path, "f4", offset=TENSORS_START)
+        return read_tensors(path)
 
 
 def load_model2vec(timer: Timer, path: Path) -> object:
     with timer:
         rows = len(json.loads(path.with_name("tokenizer.json").read_bytes())["model"]["vocab"])
-        words = numpy.fromfile(path, "f4", offset=TENSORS_START)
-        embeddings, mapping, weights = numpy.split(words, [-2 * rows, -rows])
+        embeddings, mapping, weights = numpy.split(read_tensors(path), [-2 * rows, -rows])
         vectors = embeddings.reshape(rows, -1).take(mapping.view("i4"), axis=0)
         vectors *= weights[:, None]
         return vectors
@@ -195,9 +200,9 @@ FORMATS = {
     "vec.gz": Format("word2vec text in gzip", write_text, "gensim", load_word2vec),
     "bin": Format("word2vec binary", write_word2vec, "gensim", load_word2vec),
     "fasttext": Format("fastText binary", write_fasttext, "gensim", load_fasttext),
-    "csv": Format("CSV", write_text, "pandas", load_columns),
-    "tsv": Format("TSV", write_text, "pandas", load_columns),
-    "projector": Format("projector TSV", write_text, "pandas", load_columns),
+    "csv": Format("CSV", write_text, "numpy", load_columns),
+    "tsv": Format("TSV", write_text, "numpy", load_columns),
+    "projector": Format("projector TSV", write_text, "numpy", load_columns),
     "npy": Format("npy", write_npy, "numpy", load_npy),
     "fvecs": Format("fvecs", write_vecs, "numpy", load_vecs),
     "bvecs": Format("bvecs", write_vecs, "numpy", load_vecs),
