@@ -90,3 +90,8 @@ def gzip_repeated(bench: Bench, rows: int) -> Path:
         copy_chunks(path, bench.scaled(rows), chunks, compression="gzip", shuffle=True)
 
     return bench.input(f"gzip-repeated-{rows}.h5", generate)
+
+
+def small_and_huge(bench: Bench) -> tuple[Path, Path]:
+    """50 MiB and 5 GiB, alike but for their size."""
+    return gzip_repeated(bench, HUGE_ROWS // 100), gzip_repeated(bench, HUGE_ROWS)

@@ -127,7 +127,7 @@ def first_page(bench: Bench) -> Contest:
             page = read_file(f"{mount}/data")
         return Sample(timer.seconds, digest(page))
 
-    huge, small = (measurements.gzip_repeated(bench, HUGE_ROWS // n) for n in (1, 100))
+    small, huge = measurements.small_and_huge(bench)
     return Contest(lambda: measure(huge), [Peer("the same on 50 MiB", lambda: measure(small))])
 
 

@@ -10,8 +10,6 @@ from . import measurements
 from .harness import Bench, Contest, Peer, Sample, Timer, digest, row
 
 CSV_ROWS = 32768  # 32 Mi values
-SMALL_ROWS = 12800  # 50 MiB
-LARGE_ROWS = 1310720  # 5 GiB
 
 
 def write_noise(path: Path, bench: Bench) -> None:
@@ -74,7 +72,7 @@ def csv_streamed(bench: Bench) -> Contest:
 
 @row("`tail -1` of the `.txt` of 5 GiB", target=0.5)
 def tail(bench: Bench) -> Contest:
-    small, large = (measurements.gzip_rows(bench, rows) for rows in (SMALL_ROWS, LARGE_ROWS))
+    small, large = measurements.small_and_huge(bench)
 
     def last_line(source: Path) -> Sample:
         with bench.mount(source) as mount, h5py.File(source) as file:
