@@ -48,7 +48,9 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     uint64_t *rows = arena_allocate(arena, count * sizeof *rows);
     char *scalars = arena_allocate(arena, count * sizeof(uint64_t));
     const struct array *scaled = &array->rows.array;
-    char *gathered = rows_size(stored) == rows_size(scaled) ? out : arena_allocate(arena, count * rows_size(stored));
+    char *gathered = rows_size(stored) == rows_size(scaled)
+                         ? out
+                         : arena_allocate(arena, count * rows_size(stored));
     double *wide = arena_allocate(arena, stored->shape[1] * sizeof *wide);
     if (!rows || !scalars || !gathered || !wide)
         return -ENOMEM;
