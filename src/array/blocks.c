@@ -109,7 +109,8 @@ static void *map_block(size_t size)
     if (size >= HUGE_PAGE)
         return map_huge_pages(size);
     /* A small job would not use up its first huge page. */
-    return (ever_mapped += size) <= HUGE_PAGE / 8 ? map_pages(size, MAP_POPULATE) : cut_block(size);
+    bool is_early = atomic_fetch_add(&ever_mapped, size) + size <= HUGE_PAGE / 8;
+    return is_early ? map_pages(size, MAP_POPULATE) : cut_block(size);
 }
 
 void *blocks_take(size_t size)

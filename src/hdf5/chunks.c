@@ -31,8 +31,8 @@ struct chunks {
 
 struct page {
     const struct chunks *chunks;
-    uint64_t first;
-    size_t count;
+    uint64_t first, length;
+    size_t count; /* less than the length at the end of the grid */
 };
 
 /* The part of the array that a chunk covers. */
@@ -67,7 +67,7 @@ static int fill_page(void *context, void *places)
     const struct page *page = context;
     struct call call = call_begin(page->chunks->file, REQUEST_LOCATE, page->chunks->store.object);
     wire_put(&call.arguments, page->first);
-    wire_put(&call.arguments, page->count);
+    wire_put(&call.arguments, page->length);
     int status = call_run(&call);
     if (status == 0) {
         struct span bytes = wire_take_bytes(&call.reply, page->count * sizeof(struct chunk_place));
@@ -105,7 +105,7 @@ static int locate(const struct chunks *chunks, const struct chunk_request *reque
     uint64_t length = is_scan ? LONG_PAGE : SHORT_PAGE;
     for (size_t i = 0; i < count;) {
         uint64_t number = requests[i].index / length;
-        struct page page = {chunks, number * length, 0};
+        struct page page = {chunks, number * length, length, 0};
         page.count = MIN(length, chunks->chunk_count - page.first);
         struct cache_key key = {chunks->store.owner, chunks->store.object,
                                 FIRST_PAGE_INDEX + 2 * number + is_scan};
