@@ -24,8 +24,9 @@ static int ask(struct play *play, enum request_kind kind, uint64_t address, stru
     play->question.size = 0;
     wire_put(&play->question, address);
     buffer_append(&play->question, arguments.data, arguments.size);
-    TRY(buffer_status(&play->question));
     struct span question = buffer_span(&play->question);
+    if (play->question.failed || !question.data)
+        return -ENOMEM;
     int status = requests_answer(kind, play->source->serial, wire_of(question), &play->reply);
     TRY(status == -ENOENT ? buffer_status(&play->reply) : status);
     if (play->answers.size + play->reply.size > MAX_SCRIPT_ANSWERS)
