@@ -183,6 +183,24 @@ for name in $walk:
     done
 }
 
+@test "the attributes of a large group come in batches too, and each dataset has its own" {
+    python - <<'END'
+import h5py
+with h5py.File("x.h5", "w") as file:
+    for number in range(600):
+        dataset = file.create_dataset(f"d{number:03}", data=[number])
+        if number % 7:
+            dataset.attrs.update(number=number, text=str(number) * (2000 if number % 50 == 1 else 2))
+END
+    mount_source x.h5
+    python - <<'END'
+import h5py, json
+for name, dataset in h5py.File("x.h5").items():
+    assert json.load(open(f"mnt/{name}.info"))["attributes"] == dict(dataset.attrs), name
+END
+    (($(statistic .workers.requests) < 400))
+}
+
 @test "files that were opened ahead of a reader are not served once they have changed" {
     write many_files runs
     mount_source runs

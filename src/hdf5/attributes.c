@@ -1,8 +1,17 @@
 /* attributes.c: an object's attributes, each of which can fail alone. */
 #include "array/basic.h"
+#include "array/cache.h"
+#include "base/clock.h"
 #include "hdf5/call.h"
 #include "hdf5/objects.h"
 #include "hdf5/unpack.h"
+
+#define CACHE_INDEX UINT64_MAX
+#define DEMAND_LASTS (50 * MILLISECOND)
+
+/* The latest request for a dataset's attributes. A torn pair only misjudges one batch. */
+static _Atomic uint64_t demanded_serial;
+static _Atomic int64_t demanded_at;
 
 /* `*out` stays NULL for a null dataspace. */
 static int take_value(struct wire *in, struct array **out)
@@ -47,6 +56,17 @@ static int add_alone(struct object *object, const char *name, struct properties 
     return call_end(&call, add_attribute(name, status, &call.reply, out));
 }
 
+static int add_each(struct object *object, bool are_together, struct wire *in,
+                    struct properties *out)
+{
+    while (wire_left(in) > 0) {
+        const char *name = wire_take_text(in);
+        TRY(wire_status(in));
+        TRY(are_together ? add_attribute(name, 0, in, out) : add_alone(object, name, out));
+    }
+    return 0;
+}
+
 static int add_all(struct object *object, bool are_together, struct properties *out)
 {
     struct call call = call_begin(object->file, REQUEST_ATTRIBUTES, object->address);
@@ -54,19 +74,47 @@ static int add_all(struct object *object, bool are_together, struct properties *
     int status = call_run(&call);
     if (call.broke_worker && are_together)
         return call_end(&call, add_all(object, false, out));
-    while (status == 0 && wire_left(&call.reply) > 0) {
-        const char *name = wire_take_text(&call.reply);
-        status = wire_status(&call.reply);
-        if (status == 0)
-            status = are_together ? add_attribute(name, 0, &call.reply, out)
-                                  : add_alone(object, name, out);
-    }
+    if (status == 0)
+        status = add_each(object, are_together, &call.reply, out);
     return call_end(&call, status);
 }
 
 int attributes_read(struct object *object, struct properties *out)
 {
-    if (object->has_attributes)
-        TRY(add_all(object, true, out));
+    if (!object->has_attributes)
+        return properties_status(out);
+    if (object->kind == OBJECT_DATASET) {
+        demanded_serial = object->file->serial;
+        demanded_at = clock_now();
+    }
+    struct cache_entry *kept =
+        cache_find((struct cache_key){object->file->serial, object->address, CACHE_INDEX});
+    struct wire in = wire_of(kept ? (struct span){kept->data, kept->size} : span_of(""));
+    int status = kept ? add_each(object, true, &in, out) : add_all(object, true, out);
+    cache_release(kept);
+    TRY(status);
     return properties_status(out);
+}
+
+bool attributes_are_in_demand(const struct file *file)
+{
+    return demanded_serial == file->serial && clock_now() - demanded_at < DEMAND_LASTS;
+}
+
+int attributes_keep(const struct file *file, struct wire *in)
+{
+    while (wire_left(in) > 0) {
+        struct cache_key key = {file->serial, wire_take(in), CACHE_INDEX};
+        struct span results = wire_take_span(in);
+        TRY(wire_status(in));
+        struct cache_entry *entry;
+        int claim = cache_claim(key, results.size, &entry);
+        TRY(claim);
+        if (claim == CACHE_CLAIMED) {
+            memcpy(entry->data, results.data, results.size);
+            cache_settle(entry, true);
+        }
+        cache_release(entry);
+    }
+    return 0;
 }

@@ -98,14 +98,18 @@ static int fill_page(void *context, void *data)
     const struct roster_entry *entries = page->roster->entries + page->number * PAGE_MEMBERS;
     size_t size = size_of_page(page);
     struct call call = call_begin(page->group->file, REQUEST_BATCH, page->group->address);
+    wire_put(&call.arguments, attributes_are_in_demand(call.file));
     wire_put(&call.arguments, size);
     wire_put(&call.arguments, members_of_page(page));
     for (size_t i = 0; i < members_of_page(page); i++)
         wire_put(&call.arguments, entries[i].address);
     int status = call_run(&call);
     memset(data, 0, size);
-    if (status == 0 && wire_left(&call.reply) <= size)
-        memcpy(data, call.reply.at, wire_left(&call.reply));
+    if (status == 0) {
+        struct span descriptions = wire_take_span(&call.reply);
+        memcpy(data, descriptions.data, descriptions.size <= size ? descriptions.size : 0);
+        status = attributes_keep(call.file, &call.reply);
+    }
     return call_end(&call, error_is_transient(status) ? status : 0);
 }
 

@@ -3,9 +3,16 @@
 #include "hdf5/worker/requests.h"
 #include "hdf5/worker/values.h"
 
+#define SMALL_ATTRIBUTES (2 * KIB)
+
+enum {
+    FEW_ATTRIBUTES = 16
+};
+
 struct walk {
     struct request request;
     bool wants_values;
+    size_t most_bytes;
 };
 
 static int put_value(struct source *source, hid_t attribute, struct buffer *out)
@@ -47,7 +54,7 @@ static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *
     wire_put_text(walk->request.out, name);
     if (walk->wants_values)
         put_attribute(walk->request, object, name);
-    return walk->request.out->size > MAX_MESSAGE_SIZE ? H5_ITER_STOP : H5_ITER_CONT;
+    return walk->request.out->size > walk->most_bytes ? H5_ITER_STOP : H5_ITER_CONT;
 }
 
 /* In order of creation where the object tracks it, else by name, as h5py lists. */
@@ -61,13 +68,31 @@ static H5_index_t order_of(hid_t object)
 
 int answer_attributes(struct request request)
 {
-    struct walk walk = {request, wire_take(request.arguments)};
+    struct walk walk = {request, wire_take(request.arguments), MAX_MESSAGE_SIZE};
     struct kept *kept;
     TRY(source_keep(request.source, request.address, &kept));
     hid_t object = kept->object;
     if (H5Aiterate2(object, order_of(object), H5_ITER_INC, NULL, visit_attribute, &walk) < 0)
         return fail_library("its attributes are damaged, or too new for this libhdf5");
     return 0;
+}
+
+void attributes_put_if_small(struct source *source, uint64_t address, struct buffer *out)
+{
+    hid_t object = H5I_INVALID_HID;
+    struct buffer found = {0};
+    struct walk walk = {{source, address, NULL, &found}, true, SMALL_ATTRIBUTES};
+    H5O_info_t facts;
+    if (source_open_object(source, address, H5P_DEFAULT, &object) == 0 &&
+        H5Oget_info2(object, &facts, H5O_INFO_NUM_ATTRS) >= 0 && facts.num_attrs > 0 &&
+        facts.num_attrs <= FEW_ATTRIBUTES &&
+        H5Aiterate2(object, order_of(object), H5_ITER_INC, NULL, visit_attribute, &walk) == 0 &&
+        buffer_status(&found) == 0) {
+        wire_put(out, address);
+        wire_put_span(out, buffer_span(&found));
+    }
+    source_close_object(object);
+    buffer_free(&found);
 }
 
 int answer_attribute(struct request request)
