@@ -1,7 +1,9 @@
 """Timed ways to read a whole file or dataset, which several modules share."""
 
+import mmap
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy
@@ -19,10 +21,23 @@ def load(timer: Timer, path: Path) -> object:
         return numpy.load(path)
 
 
+def from_file(path: Path, offset: int = 0, size: int | None = None) -> Any:
+    """numpy.fromfile, with each byte as far into its page as it is in the file.
+
+    AMD's Zen 3 copies several times slower to just past the source's place in its page. That is
+    where numpy.fromfile puts a file without a header, whereas numpy.load is not affected.
+    """
+    size = path.stat().st_size - offset if size is None else size
+    room = numpy.empty(size + mmap.PAGESIZE, "u1")
+    start = (offset - room.ctypes.data) % mmap.PAGESIZE
+    with open(path, "rb") as file:
+        file.seek(offset)
+        return room[start:start + file.readinto(room[start:start + size].data)]
+
+
 def from_files(timer: Timer, *paths: Path) -> object:
-    """What numpy.load does once it has read a header."""
     with timer:
-        return [numpy.fromfile(path, "u1") for path in paths]
+        return [from_file(path) for path in paths]
 
 
 def read_bytes(timer: Timer, *paths: Path) -> object:

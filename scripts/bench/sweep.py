@@ -97,7 +97,7 @@ def share_from_h5py(path: Path, number: int, count: int) -> object:
 
 def share_from_file(path: Path, number: int, count: int) -> object:
     share = path.stat().st_size // ROW_BYTES // count * ROW_BYTES
-    return numpy.fromfile(path, "u1", share, offset=number * share)
+    return readers.from_file(path, number * share, share)
 
 
 def read_together(

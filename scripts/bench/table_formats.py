@@ -16,6 +16,7 @@ import h5py
 import numpy
 
 from .harness import Bench, Timer
+from .readers import from_file
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".projector": "\t"}
 FASTTEXT_MAGIC = 793712314
@@ -148,14 +149,14 @@ def load_npy(timer: Timer, path: Path) -> object:
 
 def load_vecs(timer: Timer, path: Path) -> object:
     with timer:
-        stored = numpy.fromfile(path, value_type(path))
+        stored = from_file(path).view(value_type(path))
         skipped, dimensions = 4 // stored.itemsize, int(stored[:4].view("i4")[0])
         return numpy.ascontiguousarray(stored.reshape(-1, skipped + dimensions)[:, skipped:])
 
 
 def load_diskann(timer: Timer, path: Path) -> object:
     with timer:
-        return numpy.fromfile(path, value_type(path), offset=8)
+        return from_file(path, 8).view(value_type(path))
 
 
 def read_tensors(path: Path) -> Any:

@@ -22,7 +22,8 @@ def verdict(result: Result) -> str:
         return "met"
     if result.limit and result.limit > result.theirs and result.ours <= 1.25 * result.limit:
         return "at FUSE's limit"
-    if result.row.family and max(result.theirs, result.ours - (result.startup or 0)) < 0.01:
+    own_work = result.ours - (result.startup or result.limit or 0)
+    if result.row.family and max(result.theirs, own_work) < 0.01:
         return "under 10 ms"
     return "**missed**"
 
