@@ -45,9 +45,11 @@ Cost = Callable[[Bench, Path, str], float]
 
 
 def seconds_of_mount(bench: Bench, source: Path, file: str) -> float:
+    """The reader drops its pages, or the larger input would time a virtual machine's new memory."""
     timer = Timer()
     with bench.mount(source, timer=timer) as mount:
-        return timer.seconds + bench.command("cat", mount / file, check=False).cost
+        command = ["dd", f"if={mount / file}", "bs=1M", "iflag=nocache", "status=none"]
+        return timer.seconds + bench.command(*command, check=False).cost
 
 
 def seconds_of_cat(bench: Bench, source: Path, file: str) -> float:
