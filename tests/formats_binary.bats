@@ -211,6 +211,15 @@ for text in damaged + [sound.replace(":1", ":01"), sound.replace("1}", "1,}"), s
         is_refused(model, "tokenizer.json")
 as_file(sound.replace(":1", ":1.0").encode(), "tokenizer.json")
 is_refused(model, "'y' has no id")
+for text, cause in [
+        (b'{"model":{"vocab":{"\xff":0}}}', "damaged"), (b'{"a":"\xf0', "damaged"),
+        (b'{"model":{"vocab":{"\\ud800\\u0041":0}}}', "damaged"),
+        (b'{"model":{"vocab":{"x":"0"}}}', "'x' has no id"),
+        (b'{"model":{"vocab":[["x",0],[0,"y"]]}}', "entry 1 of its vocabulary has no token"),
+        (b'{"model":{"vocab":[{"x":"y"}]}}', "entry 0 of its vocabulary has no token"),
+        (b'{"model":{"vocab":{"x":0}},"added_tokens":[{"id":1,"a":{"content":"y"}}]}', "no content")]:
+    as_file(text, "tokenizer.json")
+    is_refused(model, cause)
 as_file(b'{"a":' + b"[" * 10 ** 6, "tokenizer.json")
 is_refused(model, "nested too deeply")
 EOF

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 
 enum {
     ERROR_TEXT_SIZE = 1024
@@ -55,7 +56,7 @@ static inline int error_negate(int code)
 }
 
 /* True for a failure that says nothing about the data, and so must never be remembered. */
-static inline _Bool error_is_transient(int status)
+static inline bool error_is_transient(int status)
 {
     return status == -EINTR || status == -ENOMEM || status == -EMFILE || status == -ENFILE ||
            status == -EAGAIN || status == -ESTALE;

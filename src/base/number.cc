@@ -1,6 +1,6 @@
 /* number.cc: numbers to and from text, on Dragonbox and fast_float.
  *
- * The one C++ file. It uses headers only, so that the programs link without the C++ runtime. */
+ * It uses headers only, so that the programs link without the C++ runtime. */
 #include "base/number.h"
 
 #include <algorithm>

@@ -46,9 +46,9 @@ static inline bool span_next_part(struct span *rest, char separator, struct span
 {
     if (!rest->data)
         return false;
-    const char *end = memchr(rest->data, separator, rest->size);
+    const char *end = (const char *)memchr(rest->data, separator, rest->size);
     *part = (struct span){rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    *rest = end ? (struct span){end + 1, rest->size - part->size - 1} : (struct span){0};
+    *rest = end ? (struct span){end + 1, rest->size - part->size - 1} : (struct span){NULL, 0};
     return true;
 }
 

@@ -147,15 +147,10 @@ int tensors_open(const struct input *input, struct object **out)
         return fail(EINVAL, "its header claims more bytes than the file holds: it is cut short or "
                             "damaged");
     uint64_t size = load_uint64(input->head.data);
-    struct json_reader reader;
-    json_t *header = NULL;
+    json_t *header;
+    TRY(json_file_read(input->content, start, size, &header));
     struct object *group;
-    int status = json_reader_open(input->content, start, size, &reader);
-    if (status >= 0)
-        status = json_take(&reader, &header);
-    json_reader_close(&reader);
-    if (status >= 0)
-        status = object_new(sizeof(struct tensors), &ops, OBJECT_GROUP, input->origin, &group);
+    int status = object_new(sizeof(struct tensors), &ops, OBJECT_GROUP, input->origin, &group);
     if (status < 0) {
         json_decref(header);
         return status;

@@ -4,62 +4,77 @@
 #include <inttypes.h>
 
 #include "formats/json_file.h"
+#include "formats/json_scan.h"
+
+#define NO_ID UINT64_MAX
 
 struct token {
     uint64_t id;
-    struct span text;
+    struct span text; /* without `data` until it is found */
 };
 
 /* What is wanted of the document, which may give it in any order. */
 struct document {
-    struct buffer tokens; /* of struct token: the model's */
-    json_t *added;
+    struct buffer model, added; /* of struct token */
 };
 
-static size_t count_tokens(const struct document *document)
+static size_t count_tokens(const struct buffer *tokens)
 {
-    return document->tokens.size / sizeof(struct token);
+    return tokens->size / sizeof(struct token);
 }
 
-/* Unigram's vocabulary is a list of [token, score]. */
-static int take_scored_token(struct json_reader *reader, struct token *token)
+static struct token *token_at(const struct buffer *tokens, size_t index)
 {
-    json_t *entry;
-    TRY(json_take(reader, &entry));
-    token->text = json_to_span(json_array_get(entry, 0));
-    int status = json_is_string(json_array_get(entry, 0))
-                     ? arena_keep(&reader->arena, &token->text)
-                     : fail(EINVAL, "entry %" PRIu64 " of its vocabulary has no token", token->id);
-    json_decref(entry);
-    return status;
+    return (struct token *)tokens->data + index;
 }
 
-static int visit_token(void *context, struct json_reader *reader, struct span name)
+static int add_token(struct buffer *tokens, uint64_t id, struct span text)
+{
+    buffer_append(tokens, &(struct token){id, text}, sizeof(struct token));
+    return buffer_status(tokens);
+}
+
+static uint64_t id_of(const struct json_item *item)
+{
+    uint64_t id;
+    return item->kind == JSON_KIND_NUMBER && span_to_index(item->text, INT64_MAX, &id) ? id : NO_ID;
+}
+
+/* An object from token to id, or for Unigram a list of [token, score]. */
+static int visit_vocabulary(struct buffer *tokens, const struct json_item *item)
+{
+    const struct json_step *entry = &item->path[2], *part = &item->path[3];
+    if (item->depth == 3)
+        return add_token(tokens, entry->name.data ? id_of(item) : entry->index, entry->name);
+    if (item->depth == 4 && !entry->name.data && !part->name.data && part->index == 0 &&
+        item->kind == JSON_KIND_STRING)
+        token_at(tokens, count_tokens(tokens) - 1)->text = item->text;
+    return 0;
+}
+
+/* A list of objects, each with an id and a content. */
+static int visit_added(struct buffer *tokens, const struct json_item *item)
+{
+    if (item->depth == 2)
+        return add_token(tokens, NO_ID, (struct span){0});
+    struct token *token = token_at(tokens, count_tokens(tokens) - 1);
+    if (item->depth == 3 && span_is(item->path[2].name, "id"))
+        token->id = id_of(item);
+    if (item->depth == 3 && span_is(item->path[2].name, "content") &&
+        item->kind == JSON_KIND_STRING)
+        token->text = item->text;
+    return 0;
+}
+
+static int visit(void *context, const struct json_item *item)
 {
     struct document *document = context;
-    struct token token = {count_tokens(document), name};
-    int status = name.data ? json_take_count(reader, &token.id) : take_scored_token(reader, &token);
-    TRY(status);
-    if (name.data && status == 0)
-        return fail(EINVAL, "the token '%.*s' has no id", SPAN_ARGS(name));
-    buffer_append(&document->tokens, &token, sizeof token);
-    return buffer_status(&document->tokens);
-}
-
-static int visit_model(void *document, struct json_reader *reader, struct span name)
-{
-    return span_is(name, "vocab") ? json_walk(reader, visit_token, document) : json_skip(reader);
-}
-
-static int visit_root(void *context, struct json_reader *reader, struct span name)
-{
-    struct document *document = context;
-    if (span_is(name, "model"))
-        return json_walk(reader, visit_model, document);
-    if (!span_is(name, "added_tokens"))
-        return json_skip(reader);
-    json_decref(document->added);
-    return json_take(reader, &document->added);
+    const struct json_step *path = item->path;
+    if (item->depth > 2 && span_is(path[0].name, "model") && span_is(path[1].name, "vocab"))
+        return visit_vocabulary(&document->model, item);
+    if (item->depth > 1 && span_is(path[0].name, "added_tokens") && !path[1].name.data)
+        return visit_added(&document->added, item);
+    return 0;
 }
 
 struct vocabulary {
@@ -78,30 +93,32 @@ static int place(struct vocabulary *vocabulary, uint64_t id, struct span token)
     return 0;
 }
 
-static int place_model_tokens(struct vocabulary *vocabulary, const struct document *document)
+static int place_model_tokens(struct vocabulary *vocabulary, const struct buffer *tokens)
 {
-    const struct token *tokens = (const struct token *)document->tokens.data;
-    for (size_t i = 0; i < count_tokens(document); i++) {
-        if (tokens[i].id < vocabulary->room && vocabulary->tokens[tokens[i].id].data)
-            return fail(EINVAL, "two tokens have id %" PRIu64, tokens[i].id);
-        TRY(place(vocabulary, tokens[i].id, tokens[i].text));
+    for (size_t i = 0; i < count_tokens(tokens); i++) {
+        struct token token = *token_at(tokens, i);
+        if (!token.text.data)
+            return fail(EINVAL, "entry %zu of its vocabulary has no token", i);
+        if (token.id == NO_ID)
+            return fail(EINVAL, "the token '%.*s' has no id", SPAN_ARGS(token.text));
+        if (token.id < vocabulary->room && vocabulary->tokens[token.id].data)
+            return fail(EINVAL, "two tokens have id %" PRIu64, token.id);
+        TRY(place(vocabulary, token.id, token.text));
     }
     return 0;
 }
 
-static int place_added_tokens(struct vocabulary *vocabulary, json_t *added, uint64_t rows)
+static int place_added_tokens(struct vocabulary *vocabulary, const struct buffer *tokens,
+                              uint64_t rows)
 {
-    size_t index;
-    json_t *entry;
-    json_array_foreach (added, index, entry) {
-        uint64_t id;
-        json_t *content = json_object_get(entry, "content");
-        if (!json_to_count(json_object_get(entry, "id"), &id) || !json_is_string(content))
-            return fail(EINVAL, "added token %zu has no id or no content", index);
-        if (id >= rows)
+    for (size_t i = 0; i < count_tokens(tokens); i++) {
+        struct token token = *token_at(tokens, i);
+        if (token.id == NO_ID || !token.text.data)
+            return fail(EINVAL, "added token %zu has no id or no content", i);
+        if (token.id >= rows)
             vocabulary->rowless++;
         else
-            TRY(place(vocabulary, id, json_to_span(content)));
+            TRY(place(vocabulary, token.id, token.text));
     }
     return 0;
 }
@@ -130,7 +147,7 @@ static int make_keys(const struct vocabulary *vocabulary, struct buffer *warning
 static int index_tokens(const struct document *document, uint64_t rows, struct buffer *warnings,
                         struct keys **out)
 {
-    uint64_t count = count_tokens(document);
+    uint64_t count = count_tokens(&document->model);
     if (count == 0)
         return fail(EINVAL, "it has no vocabulary at model.vocab");
     if (count > rows)
@@ -140,26 +157,32 @@ static int index_tokens(const struct document *document, uint64_t rows, struct b
     vocabulary.tokens = allocate(vocabulary.room, sizeof *vocabulary.tokens);
     if (!vocabulary.tokens)
         return -ENOMEM;
-    int status = place_model_tokens(&vocabulary, document);
+    int status = place_model_tokens(&vocabulary, &document->model);
     if (status >= 0)
-        status = place_added_tokens(&vocabulary, document->added, rows);
+        status = place_added_tokens(&vocabulary, &document->added, rows);
     if (status >= 0)
         status = make_keys(&vocabulary, warnings, out);
     free(vocabulary.tokens);
     return status;
 }
 
-int tokenizer_read(struct file *file, uint64_t rows, struct buffer *warnings, struct keys **out)
+static int read_document(struct file *file, uint64_t rows, struct buffer *warnings,
+                         struct keys **out)
 {
-    struct json_reader reader;
+    uint64_t size = (uint64_t)file->stat.st_size;
+    char *text;
+    TRY(json_file_load(file, 0, size, &text));
     struct document document = {0};
-    int status = json_reader_open(file, 0, (uint64_t)file->stat.st_size, &reader);
-    if (status >= 0)
-        status = json_walk(&reader, visit_root, &document);
+    int status = json_scan(text, size, visit, &document);
     if (status >= 0)
         status = index_tokens(&document, rows, warnings, out);
-    buffer_free(&document.tokens);
-    json_decref(document.added);
-    json_reader_close(&reader);
-    return fail_within(status, "%s", file->path);
+    buffer_free(&document.model);
+    buffer_free(&document.added);
+    free(text);
+    return status;
+}
+
+int tokenizer_read(struct file *file, uint64_t rows, struct buffer *warnings, struct keys **out)
+{
+    return fail_within(read_document(file, rows, warnings, out), "%s", file->path);
 }
