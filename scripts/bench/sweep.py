@@ -73,7 +73,9 @@ def blocks_from_file(timer: Timer, path: Path, step: int, order: str) -> object:
 
 
 def blocks_from_h5py(timer: Timer, path: Path, step: int, order: str) -> object:
-    with h5py.File(path) as file:
+    """Reads that return to a chunk get a cache as large as slabfs's. It would slow the others."""
+    cache = {"rdcc_nbytes": 256 << 20, "rdcc_nslots": 100_003} if order == "random" else {}
+    with h5py.File(path, **cache) as file:
         data = file["data"]
         rows = [offset // ROW_BYTES for offset in offsets(data.nbytes, step, order)]
         with timer:
