@@ -51,12 +51,17 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
     struct request request;
     request_begin(&request, fuse, id, OPERATION_GETATTR);
     struct node *node;
+    int status = inodes_current_node(request.inodes, request.inode, &node);
+    if (error_is_transient(status) && status != -ESTALE) {
+        request_end(&request, status, NULL);
+        return;
+    }
     /* A directory whose source is gone still answers, so that it can be left and unmounted. */
-    if (inodes_current_node(request.inodes, request.inode, &node) < 0)
+    if (status < 0)
         node = inodes_node(request.inodes, request.inode);
     request_charge(&request, node);
     struct stat attributes;
-    int status = node_stat(node, true, &attributes);
+    status = node_stat(node, true, &attributes);
     if (request_end(&request, status, NULL))
         fuse_reply_attr(fuse, &attributes, inode_note_attributes(request.inode, node, status));
     node_unref(node);
