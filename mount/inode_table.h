@@ -1,4 +1,4 @@
-/* inode_table.h: what inodes.c and watcher.c share. All that changes is under the table's lock. */
+/* inode_table.h: what inodes.c and watcher.c share. What changes is atomic, or under the lock. */
 #pragma once
 
 #include <sys/queue.h>
@@ -8,18 +8,21 @@
 
 struct inode {
     struct map_link link;
-    TAILQ_ENTRY(inode) by_use; /* in `kept` if it `is_kept`, else in `dismissed` */
+    TAILQ_ENTRY(inode) by_use;
+    struct inode_list *list; /* the one that `by_use` is in */
     TAILQ_ENTRY(inode) in_leases;
     struct inode *parent;
     struct node *node;       /* NULL while a directory is dismissed */
     uint64_t parent_version; /* the serial of the parent's file when the name was opened */
     uint64_t holds;          /* the kernel's lookups, and one for each child */
     _Atomic(struct tally *) tally;
+    _Atomic int64_t searched_at;   /* when the latest lookup in this directory ended */
+    atomic_uint searches;          /* the lookups in it that are under way */
     atomic_bool shows_placeholder; /* the size that the kernel was last given is not the real one */
     bool is_directory;
     bool is_source; /* its file is not its parent's */
     bool is_named;  /* a lookup of its name finds it */
-    bool is_leased, is_kept;
+    bool is_leased;
     char name[];
 };
 
@@ -33,6 +36,7 @@ struct inodes {
     struct inode_list leases; /* in the order of their versions */
     struct inode_list kept;   /* least recently used first, and so children before their parents */
     struct inode_list dismissed; /* those that the kernel was asked to forget, and the root */
+    struct inode_list waiting;   /* dismissed files whose names are yet to be taken back */
     size_t lease_count, kept_count, kept_sources;
 
     pthread_t watcher;

@@ -1,4 +1,5 @@
 /* inodes.c: the node ids that the kernel knows, one for each path. */
+#include "base/clock.h"
 #include "base/stats.h"
 #include "base/tally.h"
 #include "mount/inode_table.h"
@@ -23,7 +24,8 @@ static struct inode *inode_new(struct inodes *inodes, struct inode *parent, cons
     inode->is_directory = node_type(node) == S_IFDIR;
     if (parent)
         parent->holds++;
-    TAILQ_INSERT_TAIL(&inodes->dismissed, inode, by_use);
+    inode->list = &inodes->dismissed;
+    TAILQ_INSERT_TAIL(inode->list, inode, by_use);
     stats_add(COUNT_NODES, 1);
     return inode;
 }
@@ -46,6 +48,7 @@ int inodes_new(const struct settings *settings, struct node *root, struct inodes
         TAILQ_INIT(&inodes->leases);
         TAILQ_INIT(&inodes->kept);
         TAILQ_INIT(&inodes->dismissed);
+        TAILQ_INIT(&inodes->waiting);
         inodes->root = inode_new(inodes, NULL, "", root);
     }
     node_unref(root);
@@ -63,6 +66,7 @@ void inodes_free(struct inodes *inodes)
     if (!inodes)
         return;
     TAILQ_CONCAT(&inodes->kept, &inodes->dismissed, by_use);
+    TAILQ_CONCAT(&inodes->kept, &inodes->waiting, by_use);
     for (struct inode *inode = TAILQ_FIRST(&inodes->kept), *next; inode; inode = next) {
         next = TAILQ_NEXT(inode, by_use);
         inode_free(inode);
@@ -261,7 +265,7 @@ static int count_lookup(struct inodes *inodes, const struct lookup *lookup,
         node = node_ref(inode->node);
         inode->holds++;
         inode->parent_version = above->serial;
-        if (!inode->is_kept)
+        if (inode->list != &inodes->kept)
             inode->is_source = node_file(node) != above;
         watcher_note_use(inodes, inode);
         *entry = (struct fuse_entry_param){.ino = inode_id(inode)};
@@ -285,6 +289,7 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
                   struct fuse_entry_param *entry)
 {
     int status = -ESTALE;
+    parent->searches++;
     for (int attempt = 0; status == -ESTALE && attempt < LOOKUP_ATTEMPTS; attempt++) {
         struct lookup lookup = {.parent = parent, .name = name};
         status = open_directory(inodes, &lookup);
@@ -296,6 +301,8 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
         node_unref(lookup.current);
         node_unref(lookup.directory);
     }
+    parent->searched_at = clock_now();
+    parent->searches--;
     return status;
 }
 

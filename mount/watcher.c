@@ -11,6 +11,7 @@
 #include "mount/inode_table.h"
 
 #define VERSION_CHECK_INTERVAL (200 * MILLISECOND)
+#define QUIET_AFTER (200 * MILLISECOND)
 /* A forgotten file's pages are gone too, so whoever asks for a larger cache keeps more files. */
 #define CACHE_BYTES_PER_SOURCE (256 * KIB)
 
@@ -46,14 +47,14 @@ static void end_lease(struct inodes *inodes, struct inode *inode)
     inode->is_leased = false;
 }
 
-static void move_to_end(struct inodes *inodes, struct inode *inode, bool is_kept)
+static void move_to_end(struct inodes *inodes, struct inode *inode, struct inode_list *list)
 {
-    TAILQ_REMOVE(inode->is_kept ? &inodes->kept : &inodes->dismissed, inode, by_use);
-    TAILQ_INSERT_TAIL(is_kept ? &inodes->kept : &inodes->dismissed, inode, by_use);
-    size_t change = (size_t)is_kept - inode->is_kept;
+    TAILQ_REMOVE(inode->list, inode, by_use);
+    TAILQ_INSERT_TAIL(list, inode, by_use);
+    size_t change = (size_t)(list == &inodes->kept) - (inode->list == &inodes->kept);
     inodes->kept_count += change;
     inodes->kept_sources += inode->is_source ? change : 0;
-    inode->is_kept = is_kept;
+    inode->list = list;
 }
 
 static bool keeps_too_many(const struct inodes *inodes, size_t grace)
@@ -66,7 +67,7 @@ static bool keeps_too_many(const struct inodes *inodes, size_t grace)
 void watcher_note_use(struct inodes *inodes, struct inode *inode)
 {
     for (; inode->parent; inode = inode->parent)
-        move_to_end(inodes, inode, true);
+        move_to_end(inodes, inode, &inodes->kept);
     if (keeps_too_many(inodes, DISMISSED_AT_ONCE / 2))
         pthread_cond_signal(&inodes->watcher_woken);
 }
@@ -74,7 +75,7 @@ void watcher_note_use(struct inodes *inodes, struct inode *inode)
 void watcher_let_go(struct inodes *inodes, struct inode *inode)
 {
     end_lease(inodes, inode);
-    move_to_end(inodes, inode, false);
+    move_to_end(inodes, inode, &inodes->dismissed);
 }
 
 static void take_name_back(struct fuse_session *session, const struct inode *inode)
@@ -121,7 +122,6 @@ static bool prune(struct fuse_session *session, uint64_t *ids, size_t count)
 struct dismissal {
     struct inode *inode;
     struct node *directory; /* which is opened again if it is wanted */
-    bool is_named_file;
 };
 
 static size_t choose_oldest(struct inodes *inodes, struct dismissal *out)
@@ -130,15 +130,56 @@ static size_t choose_oldest(struct inodes *inodes, struct dismissal *out)
     pthread_mutex_lock(&inodes->lock);
     while (count < DISMISSED_AT_ONCE && keeps_too_many(inodes, 0)) {
         struct inode *inode = TAILQ_FIRST(&inodes->kept);
-        move_to_end(inodes, inode, false);
+        move_to_end(inodes, inode, &inodes->dismissed);
         inode->holds++;
-        out[count++] = (struct dismissal){inode, inode->is_directory ? inode->node : NULL,
-                                          !inode->is_directory && inode->is_named};
+        out[count++] = (struct dismissal){inode, inode->is_directory ? inode->node : NULL};
         if (inode->is_directory)
             inode->node = NULL;
     }
     pthread_mutex_unlock(&inodes->lock);
     return count;
+}
+
+/* Taking a name back waits for the lookups in its directory, where older kernels let nothing kill
+ * us. If we died meanwhile, nobody would answer them, and the mount would hang for good. */
+static bool is_quiet(const struct inode *directory)
+{
+    return directory->searches == 0 &&
+           (!directory->node || clock_now() - directory->searched_at > QUIET_AFTER);
+}
+
+/* Does for a file what pruning would. False if that must wait for a quiet directory. Not for a
+ * directory, since that would take a shell's place from it: its bare id stays. */
+static bool expel(struct inodes *inodes, struct fuse_session *session, struct inode *inode)
+{
+    pthread_mutex_lock(&inodes->lock);
+    bool is_wanted = inode->list == &inodes->kept;
+    bool is_due = !is_wanted && !inode->is_directory && inode->is_named;
+    bool must_wait = is_due && !is_quiet(inode->parent);
+    if (!is_wanted)
+        move_to_end(inodes, inode, must_wait ? &inodes->waiting : &inodes->dismissed);
+    pthread_mutex_unlock(&inodes->lock);
+    if (is_due && !must_wait)
+        take_name_back(session, inode);
+    return !must_wait;
+}
+
+/* True if any of the first few could go. */
+static bool expel_waiting(struct inodes *inodes, struct fuse_session *session)
+{
+    bool has_gone = false;
+    for (int tried = 0; tried < DISMISSED_AT_ONCE; tried++) {
+        pthread_mutex_lock(&inodes->lock);
+        struct inode *first = TAILQ_FIRST(&inodes->waiting);
+        if (first)
+            first->holds++;
+        pthread_mutex_unlock(&inodes->lock);
+        if (!first)
+            break;
+        has_gone |= expel(inodes, session, first);
+        inodes_forget(inodes, inode_id(first), 1);
+    }
+    return has_gone;
 }
 
 /* True if there may be more to dismiss. */
@@ -151,9 +192,8 @@ static bool dismiss_oldest(struct inodes *inodes, struct fuse_session *session)
         ids[i] = inode_id(chosen[i].inode);
     bool is_pruned = count > 0 && prune(session, ids, count);
     for (size_t i = 0; i < count; i++) {
-        /* Not a directory's, which would take a shell's place from it. Its bare id stays. */
-        if (!is_pruned && chosen[i].is_named_file)
-            take_name_back(session, chosen[i].inode);
+        if (!is_pruned)
+            expel(inodes, session, chosen[i].inode);
         node_unref(chosen[i].directory);
         inodes_forget(inodes, ids[i], 1);
     }
@@ -167,7 +207,8 @@ static void *watch(void *context)
     for (struct fuse_session *session; (session = inodes->session);) {
         pthread_mutex_unlock(&inodes->lock);
         while (work_check() == 0 &&
-               (revoke_stale_lease(inodes, session) || dismiss_oldest(inodes, session))) {
+               (revoke_stale_lease(inodes, session) || dismiss_oldest(inodes, session) ||
+                expel_waiting(inodes, session))) {
         }
         pthread_mutex_lock(&inodes->lock);
         if (inodes->session)

@@ -25,30 +25,50 @@ load helpers
     (($(statistic .workers.requests) < 200))
 }
 
-# Before Linux 6.18 the bare id of each directory stays.
-remembers_few_of() {
-    local most=700
-    printf '%s\n' 6.18 "$(uname -r)" | sort -CV || ((most += $1))
-    (($(statistic .memory.nodes) <= most))
+remembers_at_most() {
+    (($(statistic .memory.nodes) <= $1))
 }
 
-@test "only the latest files are remembered, yet a shell and an open file keep their place" {
-    python -m walked_files write_alike 1500
-    mount_source --cache-size 64M data
-    exec {held}<mnt/0000.h5/x.txt
-    cd mnt/0001.h5
+# walk_past_a_shell MOST_NODES reads 1,500 HDF5 files, and as many others between them.
+walk_past_a_shell() {
+    exec {held}<mnt/0000.h5/x.txt {plain}<mnt/0000.txt
+    cd mnt/0001.h5 || return
     (
-        cd "$BATS_TEST_TMPDIR"
-        python -m walked_files read_alike 2 1500
-        eventually remembers_few_of 1500
+        cd "$BATS_TEST_TMPDIR" || exit
+        python -m walked_files read_with_notes 2 1500
+        eventually remembers_at_most "$1"
         (($(statistic .handles.open_files) <= 64))
     )
     same "$(env pwd -P)" "$BATS_TEST_TMPDIR/mnt/0001.h5"
     same "$(cat x.txt)" 1
     same "$(cat <&"$held")" 0
-    exec {held}<&-
-    cd "$BATS_TEST_TMPDIR"
-    python -m walked_files read_alike 0 10
+    same "$(cat <&"$plain")" 0
+    exec {held}<&- {plain}<&-
+    cd "$BATS_TEST_TMPDIR" || return
+    python -m walked_files read_with_notes 0 10
+}
+
+@test "only the latest files are remembered, yet a shell and an open file keep their place" {
+    printf '%s\n' 6.18 "$(uname -r)" | sort -CV || skip "this kernel cannot prune inodes"
+    python -m walked_files write_with_notes 1500
+    mount_source --cache-size 64M data
+    walk_past_a_shell 700
+}
+
+@test "a kernel that cannot prune keeps only the bare id of each directory" {
+    cc -D_GNU_SOURCE -shared -fPIC -o older.so "$PROJECT/tests/older_kernel.c"
+    python -m walked_files write_with_notes 1500
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/older.so \
+        mount_source --cache-size 64M data
+    walk_past_a_shell $((1500 + 700))
+    run ! remembers_at_most 1500
+}
+
+@test "an interrupted stat of a forgotten directory does not describe another" {
+    python -m walked_files write_alike 600
+    python -c 'import h5py; h5py.File("data/grouped.h5", "w").create_group("group")'
+    mount_source --cache-size 64M data
+    python -m walked_files stat_while_workers_stand "$(daemon_of mnt)" 600
 }
 
 @test "a worker that has met a thousand errors is retired, and each error keeps its cause" {

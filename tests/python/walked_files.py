@@ -1,9 +1,13 @@
 """Directories of many small HDF5 files, and readers who walk them through ./mnt."""
 
+import contextlib
 import json
 import os
 import re
+import signal
+import subprocess
 import sys
+import time
 
 import h5py
 import numpy
@@ -16,6 +20,13 @@ def write_alike(count):
     for number in range(int(count)):
         with h5py.File(f"data/{number:04}.h5", "w") as file:
             file["x"] = [number]
+
+
+def write_with_notes(count):
+    write_alike(count)
+    for number in range(int(count)):
+        with open(f"data/{number:04}.txt", "w") as notes:
+            print(number, file=notes)
 
 
 def write_varied(count):
@@ -71,6 +82,33 @@ def compare(order):
 def read_alike(first, end):
     for number in range(int(first), int(end)):
         assert through_mount(f"{number:04}.h5", "x") == [number]
+
+
+def read_with_notes(first, end):
+    for number in range(int(first), int(end)):
+        read_alike(number, number + 1)
+        with open(f"mnt/{number:04}.txt") as notes:
+            assert int(notes.read()) == number
+
+
+def stat_while_workers_stand(daemon, count):
+    group = os.open("mnt/grouped.h5/group", os.O_PATH)
+    inode = os.fstat(group).st_ino
+    read_alike(0, count)
+    time.sleep(0.6)  # the kernel keeps a directory's attributes for half a second
+    workers = [int(pid) for pid in subprocess.check_output(["pgrep", "-P", daemon]).split()]
+    for worker in workers:
+        os.kill(worker, signal.SIGSTOP)
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    try:
+        with contextlib.suppress(InterruptedError):
+            assert os.fstat(group).st_ino == inode
+    finally:
+        for worker in workers:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGCONT)
+    assert os.fstat(group).st_ino == inode
 
 
 if __name__ == "__main__":

@@ -1,0 +1,22 @@
+/* older_kernel.c: preloaded into slabfs, refuses to prune inodes as Linux before 6.18 does. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/fuse.h>
+#include <stddef.h>
+#include <sys/uio.h>
+
+enum {
+    NOTIFY_PRUNE = 9
+};
+
+ssize_t writev(int fd, const struct iovec *iovec, int count)
+{
+    const struct fuse_out_header *header = count > 0 ? iovec->iov_base : NULL;
+    if (header && iovec->iov_len >= sizeof *header && header->unique == 0 &&
+        header->error == NOTIFY_PRUNE) {
+        errno = EINVAL;
+        return -1;
+    }
+    __typeof__(writev) *real = (__typeof__(writev) *)dlsym(RTLD_NEXT, "writev");
+    return real(fd, iovec, count);
+}
