@@ -16,7 +16,7 @@
 #define CACHE_BYTES_PER_SOURCE (256 * KIB)
 
 enum {
-    MOST_LEASES = 1 << 17, /* so that revoking them all takes well under a second */
+    MOST_LEASES = 1 << 17, /* so that revoking them all takes about a second */
     MOST_KEPT = 2 * MOST_LEASES,
     FEWEST_KEPT_SOURCES = 256,
     DISMISSED_AT_ONCE = 128,

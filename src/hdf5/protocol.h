@@ -41,8 +41,8 @@ enum request_kind {
     REQUEST_EXIT,     /* closes everything first */
     REQUEST_PLAY,     /* script -> for each file, answers as a span */
     REQUEST_DESCRIBE, /* -> description */
-    /* whether attributes are wanted, room, count, addresses -> in a span, the descriptions as
-     * spans, empty if too long; then for some (address, the results of ATTRIBUTES as a span)... */
+    /* whether attributes are wanted, room, count, addresses -> descriptions as spans, empty if
+     * too long; then for some (address, the results of ATTRIBUTES as a span)... */
     REQUEST_BATCH,
     REQUEST_LIST,        /* most members -> whether there are no more than that, listing */
     REQUEST_LINK,        /* name -> link_kind, then description, or path, or file name and path */

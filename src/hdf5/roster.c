@@ -106,8 +106,11 @@ static int fill_page(void *context, void *data)
     int status = call_run(&call);
     memset(data, 0, size);
     if (status == 0) {
-        struct span descriptions = wire_take_span(&call.reply);
-        memcpy(data, descriptions.data, descriptions.size <= size ? descriptions.size : 0);
+        const char *descriptions = call.reply.at;
+        for (size_t i = 0; i < members_of_page(page); i++)
+            wire_take_span(&call.reply);
+        size_t taken = (size_t)(call.reply.at - descriptions);
+        memcpy(data, descriptions, taken <= size ? taken : 0);
         status = attributes_keep(call.file, &call.reply);
     }
     return call_end(&call, error_is_transient(status) ? status : 0);

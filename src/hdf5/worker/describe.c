@@ -89,30 +89,26 @@ int answer_batch(struct request request)
     bool wants_attributes = wire_take(request.arguments);
     size_t room = wire_take(request.arguments);
     size_t count = wire_take_count(request.arguments);
-    struct buffer description = {0}, descriptions = {0}, attributes = {0};
+    struct buffer description = {0}, attributes = {0};
     struct lookalikes lookalikes = {0};
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         uint64_t address = wire_take(request.arguments);
         /* Each one to come needs at least the byte that says that it is left out. */
-        size_t reserved = descriptions.size + (count - i) + WIRE_NUMBER_ROOM;
+        size_t reserved = request.out->size + (count - i) + WIRE_NUMBER_ROOM;
         description.size = 0;
         if (address != ROOT_ADDRESS && reserved < room)
             status = describe_member(request.source, address, &lookalikes, &description);
         if (reserved + description.size > room)
             description.size = 0;
-        wire_put_span(&descriptions, buffer_span(&description));
+        wire_put_span(request.out, buffer_span(&description));
         if (wants_attributes && description.size)
             attributes_put_if_small(request.source, address, &attributes);
     }
-    wire_put_span(request.out, buffer_span(&descriptions));
-    if (buffer_status(&attributes) == 0)
+    if (attributes.data && buffer_status(&attributes) == 0)
         buffer_append(request.out, attributes.data, attributes.size);
-    if (status == 0)
-        status = buffer_status(&descriptions);
     lookalikes_free(&lookalikes);
     buffer_free(&description);
-    buffer_free(&descriptions);
     buffer_free(&attributes);
     return status;
 }
