@@ -86,7 +86,7 @@ static void destroy_rows(struct row_array *rows)
 
 int model2vec_apply(struct array *mapping, struct array *weights, struct table_parts *parts)
 {
-    static const struct row_ops ops = {"mapped", fill_rows, destroy_rows};
+    static const struct row_ops ops = {"direct", fill_rows, destroy_rows};
     struct array *stored = parts->vectors;
     if (!mapping && !weights)
         return 0;
