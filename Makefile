@@ -12,13 +12,17 @@ DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSLABFS_VERSION='"$(VERSION)"'
 # No fused multiply-add behind our back: decoded values must not depend on the processor.
 COMPILE := $(INCLUDES) $(DEFINES) -Wall -Wextra -Werror -pthread -ffp-contract=off -MMD -MP
 LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbz2 -lunistring -lsz -lm
+HDF5_LIBS := $(shell $(PKG_CONFIG) --libs hdf5)
 
-# Debian's shared libhdf5 links curl and its thirty libraries, for a driver that we never use, and
-# loading them takes longer than a small read. The archive leaves that driver out. Its functions are
-# exported for filter plugins.
-HDF5_SHARED := $(shell $(PKG_CONFIG) --libs hdf5)
-HDF5_ARCHIVE ?= $(wildcard $(patsubst -L%,%/libhdf5.a,$(filter -L%/hdf5/serial,$(HDF5_SHARED))))
-HDF5_LIBS := $(if $(HDF5_ARCHIVE),$(HDF5_ARCHIVE) -Xlinker '--export-dynamic-symbol=H5*',$(HDF5_SHARED))
+# Loading shared libraries takes longer than a small read, above all Debian's libhdf5, which brings
+# curl and thirty more for a driver that we never use. So on Debian the programs take the archives.
+# libhdf5's functions are exported for filter plugins.
+HDF5_ARCHIVE := $(wildcard $(patsubst -L%,%/libhdf5.a,$(filter -L%/hdf5/serial,$(HDF5_LIBS))))
+STATIC ?= $(if $(HDF5_ARCHIVE),yes,no)
+ifeq ($(STATIC),yes)
+ARCHIVES := $(patsubst %,-l:lib%.a,zstd deflate png16 z lz4 xxhash jansson bz2 unistring sz aec)
+HDF5_LIBS := $(HDF5_ARCHIVE) -Xlinker '--export-dynamic-symbol=H5*'
+endif
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 PROGRAM_SOURCES := $(wildcard src/cli/*.c mount/*.c)
@@ -30,11 +34,11 @@ LIBRARY := $(BUILD)/libslabfs.a
 all: $(BUILD)/slabfs $(BUILD)/slabfs-hdf5
 
 $(BUILD)/slabfs: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ARCHIVES) $(LIBS)
 
 # Only the worker links libhdf5.
 $(BUILD)/slabfs-hdf5: $(call objects,$(WORKER_SOURCES)) $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HDF5_LIBS) $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HDF5_LIBS) $(ARCHIVES) $(LIBS)
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	$(RM) $@

@@ -29,11 +29,11 @@ uninstall:
 	$(RM) $(foreach entry,$(INSTALLED),$(call destination,$(entry)))
 	$(RM) -d "$(DESTDIR)$(PREFIX)/libexec/slabfs"
 
-# Built apart, with Debian's hardening flags, and on the libhdf5 that Debian's updates replace.
+# Built apart, with Debian's hardening flags, and on the libraries that Debian's updates replace.
 debian_flags = $(shell DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get $(1))
 deb:
 	$(RM) -r $(BUILD)/deb/debian
-	$(MAKE) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/slabfs HDF5_ARCHIVE= \
+	$(MAKE) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/slabfs STATIC=no \
 	    $(foreach name,CFLAGS CPPFLAGS LDFLAGS,$(name)='$(call debian_flags,$(name))')
 	packaging/build-deb $(VERSION) $(BUILD)/deb $(BUILD)
 
