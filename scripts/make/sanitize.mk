@@ -6,7 +6,8 @@ MINIMUM_COVERAGE := 90
 PROFILES := $(abspath $(BUILD))/address/profiles
 
 # clang, because gcc's UndefinedBehaviorSanitizer ignores log_path beside AddressSanitizer.
-SANITIZE = $(MAKE) --no-print-directory BUILD=$(BUILD)/$* CC=clang CXX=clang++ \
+# Shared libraries, so that libhdf5's own leaks can be told by its name.
+SANITIZE = $(MAKE) --no-print-directory BUILD=$(BUILD)/$* CC=clang CXX=clang++ STATIC=no \
            SLABFS_SANITIZER=$* CFLAGS='-O1 -g -fno-omit-frame-pointer $(SANITIZE_$*)'
 SANITIZE_thread := -fsanitize=thread
 # The checks left out need the C++ runtime, which slabfs does not link.

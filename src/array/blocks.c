@@ -22,7 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct spare spares[128]; /* oldest first */
 static size_t spare_count;
 static atomic_size_t spare_bytes; /* read without the lock, to see that nothing need be trimmed */
-static struct spare stretch; /* what is left to cut blocks from */
+static struct spare stretch;      /* what is left to cut blocks from */
 
 size_t blocks_footprint(size_t size)
 {
