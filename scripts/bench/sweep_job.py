@@ -14,8 +14,8 @@ COMPRESSED = "Compressed HDF5"
 UNCOMPRESSED = "Uncompressed HDF5"
 VIEWS = "Views"
 CONVENTIONS = "Conventions"
-GENSIM_TABLES = "Tables beside gensim"
-OTHER_TABLES = "Tables beside other libraries"
+GENSIM_TABLES = "Tables that gensim reads"
+OTHER_TABLES = "Other tables"
 
 
 @dataclass(frozen=True)

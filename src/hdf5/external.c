@@ -109,8 +109,8 @@ static int read_array(struct array *array, const struct selection *selection, vo
 
 static void plan_array(struct array *array, const struct selection *selection, struct plan *plan)
 {
-    (void)array, (void)selection;
     plan->route = "mapped";
+    plan->bytes_decoded += selection_count(selection) * array->type->size;
 }
 
 static void destroy_array(struct array *array)

@@ -214,5 +214,6 @@ bool body_is_plain_copy(const struct body *body)
             return false;
     selection_all(&all, array->rank, array->shape);
     array_plan(array, &all, &plan);
-    return strcmp(plan.route, "direct") == 0 && plan.bytes_decoded == body->size;
+    bool is_copied = strcmp(plan.route, "direct") == 0 || strcmp(plan.route, "mapped") == 0;
+    return is_copied && plan.chunks == 0 && plan.bytes_decoded == body->size;
 }

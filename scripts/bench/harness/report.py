@@ -60,11 +60,17 @@ def means(family: str, results: list[Result]) -> list[str]:
     return [family, str(len(results)), *(f"{figure(value)}×" for value in figures)]
 
 
+def is_beside_h5py_or_gensim(result: Result) -> bool:
+    return result.peers[0][0].name.startswith(("h5py", "gensim"))
+
+
 def sweep_summary(results: list[Result]) -> list[str]:
     cells = [["The sweep", "Rows", "Worst", "Best", "Geometric mean", "With Python's start ‡"]]
     cells.append(["---", *["--:"] * 5])
     for family in sorted({str(result.row.family) for result in results}):
         cells.append(means(family, [result for result in results if result.row.family == family]))
+    if promised := list(filter(is_beside_h5py_or_gensim, results)):
+        cells.append(means("All beside h5py or gensim", promised))
     cells.append(means("All", results))
     note = (
         "‡ The geometric mean if, beside `slabfs cat`, the peer too is charged for starting: that"
