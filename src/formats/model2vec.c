@@ -41,6 +41,16 @@ VECTORISED static void scale(const double *restrict values, size_t count, double
             memcpy(out + i * sizeof(float), &(float){(float)(values[i] * weight)}, sizeof(float));
 }
 
+/* The same result without widening, since the product of two floats is exact as a double. */
+VECTORISED static void scale_floats(char *values, size_t count, float weight)
+{
+    for (size_t i = 0; i < count; i++) {
+        float value;
+        memcpy(&value, values + i * sizeof value, sizeof value);
+        memcpy(values + i * sizeof value, &(float){value * weight}, sizeof value);
+    }
+}
+
 static int fill_using(struct shared_array *array, uint64_t first, size_t count, char *out,
                       struct arena *arena)
 {
@@ -59,9 +69,14 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     if (!weights)
         return 0;
     TRY(array_read_run(weights, first, count, scalars, NULL));
+    bool are_floats = stored->type->kind == DTYPE_FLOAT && stored->type->size == sizeof(float);
     for (size_t i = 0; i < count; i++) {
         double weight;
         values_to_double(weights->type, scalars + i * weights->type->size, 1, &weight);
+        if (are_floats && (float)weight == weight) {
+            scale_floats(out + i * rows_size(scaled), stored->shape[1], (float)weight);
+            continue;
+        }
         values_to_double(stored->type, gathered + i * rows_size(stored), stored->shape[1], wide);
         scale(wide, stored->shape[1], weight, scaled->type->size, out + i * rows_size(scaled));
     }
