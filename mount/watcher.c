@@ -84,14 +84,21 @@ static void take_name_back(struct fuse_session *session, const struct inode *ino
                                      strlen(inode->name));
 }
 
+/* NULL if the list is empty. The caller forgets it once. */
+static struct inode *hold_first(struct inodes *inodes, const struct inode_list *list)
+{
+    pthread_mutex_lock(&inodes->lock);
+    struct inode *first = TAILQ_FIRST(list);
+    if (first)
+        first->holds++;
+    pthread_mutex_unlock(&inodes->lock);
+    return first;
+}
+
 /* True if there was one. */
 static bool revoke_stale_lease(struct inodes *inodes, struct fuse_session *session)
 {
-    pthread_mutex_lock(&inodes->lock);
-    struct inode *oldest = TAILQ_FIRST(&inodes->leases);
-    if (oldest)
-        oldest->holds++;
-    pthread_mutex_unlock(&inodes->lock);
+    struct inode *oldest = hold_first(inodes, &inodes->leases);
     if (!oldest)
         return false;
 
@@ -169,11 +176,7 @@ static bool expel_waiting(struct inodes *inodes, struct fuse_session *session)
 {
     bool has_gone = false;
     for (int tried = 0; tried < DISMISSED_AT_ONCE; tried++) {
-        pthread_mutex_lock(&inodes->lock);
-        struct inode *first = TAILQ_FIRST(&inodes->waiting);
-        if (first)
-            first->holds++;
-        pthread_mutex_unlock(&inodes->lock);
+        struct inode *first = hold_first(inodes, &inodes->waiting);
         if (!first)
             break;
         has_gone |= expel(inodes, session, first);

@@ -11,7 +11,6 @@ enum {
 
 /* Small enough that a batch is still in the processor's cache when it is copied out. */
 #define BATCH_BYTES (256 * KIB)
-#define CACHE_LINE ((size_t)64)
 
 struct reading {
     struct array *array;

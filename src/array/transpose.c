@@ -4,7 +4,6 @@
 #include "base/threads.h"
 
 #define BLOCK_BYTES (256 * KIB)
-#define CACHE_LINE ((size_t)64)
 /* The run along either side of a block below which it is moved inefficiently. */
 #define LEAST_RUN_BYTES ((size_t)256)
 /* A band of unchunked data is this large, unless its runs in the source would be too short. */

@@ -5,8 +5,7 @@ enum {
     SHUFFLE = 2,
     FLETCHER32 = 3,
     CHECKSUM_SIZE = 4,
-    MOST_FILTERS = 32,
-    CACHE_LINE = 64
+    MOST_FILTERS = 32
 };
 
 /* The most that codec_decode_one produces. */

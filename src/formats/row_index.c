@@ -10,10 +10,6 @@
 #include "formats/index_file.h"
 #include "source/disk_cache.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 /* A section of the cached index, in memory that costs nothing until a block is put there. */
 struct loaded_section {
     char *allocation;

@@ -7,7 +7,6 @@
 enum {
     FEWEST_MAPPED_ROWS = 4, /* fewer are not worth their page faults */
     ROWS_AHEAD = 4,
-    CACHE_LINE = 64,
     MOST_PREFETCHED = 2048 /* of a row; the processor takes over from there */
 };
 
