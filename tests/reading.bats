@@ -185,14 +185,18 @@ list(concurrent.futures.ThreadPoolExecutor(9).map(read, range(9)))
 END
 }
 
+reads_for_free() {
+    local before
+    before=$(statistic '.cache.hits + .cache.misses')
+    ((before > 0)) && cmp mnt/x x.bin && same "$(statistic '.cache.hits + .cache.misses')" "$before"
+}
+
 @test "a second read is served by the kernel's page cache" {
     write_matrix 'chunks=(256, 1024)'
     mount_source x.h5
     cmp mnt/x x.bin
-    before=$(statistic .cache.hits)
-    cmp mnt/x x.bin
-    # The kernel may reclaim a few pages at any time.
-    (($(statistic .cache.hits) - before < before / 4))
+    # The kernel may reclaim any number of pages at any time, so one free read is the proof.
+    eventually reads_for_free
 }
 
 cat_quietly() {
