@@ -183,6 +183,22 @@ for name in $walk:
     done
 }
 
+@test "datasets that are alike keep their own values behind a user block" {
+    # The field's name makes each header as long as the user block. With the values stored in
+    # reverse, most headers then agree with their neighbour's on an offset that leaves it out.
+    python - <<'END'
+import h5py, numpy
+dtype = numpy.dtype([("n" * 344, "<i8")])
+with h5py.File("x.h5", "w", userblock_size=512) as file:
+    datasets = [file.create_dataset(f"{number:03}", (64,), dtype) for number in range(200)]
+    assert 512 in numpy.diff([h5py.h5o.get_info(dataset.id).addr for dataset in datasets])
+    for place in reversed(range(200)):
+        number = place ^ (place % 10 < 2)
+        datasets[number][...] = numpy.full(64, number).view(dtype)
+END
+    same "$(slabfs cat x.h5 {000..199} | od -An -td8 -w512 | awk '{print $1}')" "$(seq 0 199)"
+}
+
 @test "the attributes of a large group come in batches too, and each dataset has its own" {
     python - <<'END'
 import h5py

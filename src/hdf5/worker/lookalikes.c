@@ -47,13 +47,17 @@ static size_t find_layout(const char *bytes, size_t size)
     return found;
 }
 
-void header_read(const struct source *source, uint64_t address, struct header *out)
+void header_read(struct source *source, uint64_t address, struct header *out)
 {
     out->size = 0;
+    uint64_t base;
+    if (!source_base(source, &base))
+        return;
+    uint64_t end = source->size - base;
     struct prefix prefix;
-    size_t available = address < source->size ? MIN(sizeof out->bytes, source->size - address) : 0;
+    size_t available = address < end ? MIN(sizeof out->bytes, end - address) : 0;
     if (available < sizeof prefix ||
-        file_read_borrowed(source->descriptor, address, available, out->bytes) < 0)
+        file_read_borrowed(source->descriptor, base + address, available, out->bytes) < 0)
         return;
     report_read(available);
     memcpy(&prefix, out->bytes, sizeof prefix);
@@ -64,11 +68,11 @@ void header_read(const struct source *source, uint64_t address, struct header *o
     struct contiguous_layout layout;
     memcpy(&layout, out->bytes + at, sizeof layout);
     if (layout.version != LAYOUT_VERSION || layout.class != CLASS_CONTIGUOUS ||
-        layout.address > source->size || layout.size > source->size - layout.address)
+        layout.address > end || layout.size > end - layout.address)
         return;
     memset(out->bytes + at + offsetof(struct contiguous_layout, address), 0, sizeof layout.address);
     out->address = address;
-    out->data_address = layout.address;
+    out->data_offset = base + layout.address;
     out->data_size = layout.size;
     out->size = size;
 }
@@ -82,7 +86,7 @@ static void put_start(const struct header *header, struct buffer *out)
 
 static void put_end(const struct header *header, struct buffer *out)
 {
-    wire_put(out, header->data_address);
+    wire_put(out, header->data_offset);
     wire_put(out, header->data_size);
 }
 
@@ -103,7 +107,7 @@ bool lookalikes_describe(const struct lookalikes *lookalikes, const struct heade
 }
 
 /* Only a description that starts and ends as we would have written it is learnt, which shows that
- * we read the header as libhdf5 does: a user block or shorter addresses would make them differ. */
+ * we read the header as libhdf5 does. */
 void lookalikes_learn(struct lookalikes *lookalikes, const struct header *header,
                       struct span description)
 {

@@ -14,7 +14,7 @@ enum {
 /* An object header, with the address of its data cut out. */
 struct header {
     uint64_t address;
-    uint64_t data_address, data_size;
+    uint64_t data_offset, data_size;
     size_t size; /* 0 unless it is a contiguous dataset's, in one piece and of version 1 */
     char bytes[MOST_HEADER_BYTES];
 };
@@ -28,7 +28,7 @@ struct lookalikes {
     } known[MOST_LOOKALIKES];
 };
 
-void header_read(const struct source *source, uint64_t address, struct header *out);
+void header_read(struct source *source, uint64_t address, struct header *out);
 
 /* Appends the description, if a header like this one is known. */
 bool lookalikes_describe(const struct lookalikes *lookalikes, const struct header *header,

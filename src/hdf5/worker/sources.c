@@ -126,6 +126,23 @@ uint64_t source_root_address(struct source *source)
     return source->root_address;
 }
 
+bool source_base(struct source *source, uint64_t *base)
+{
+    if (!source->knows_base) {
+        hsize_t user_block = 0;
+        size_t address_size = 0, length_size = 0;
+        hid_t creation = H5Fget_create_plist(source->file);
+        source->knows_base = H5Pget_userblock(creation, &user_block) >= 0 &&
+                             H5Pget_sizes(creation, &address_size, &length_size) >= 0;
+        library_release(creation);
+        source->base = user_block;
+        source->has_usual_sizes =
+            address_size == sizeof(uint64_t) && length_size == sizeof(uint64_t);
+    }
+    *base = source->base;
+    return source->has_usual_sizes && source->base <= source->size;
+}
+
 int source_open_object(struct source *source, uint64_t address, hid_t access, hid_t *object)
 {
     hobj_ref_t reference = address;

@@ -14,6 +14,8 @@ struct source {
     uint64_t size;
     hid_t file;            /* invalid until needed, and again once it has not been for a while */
     uint64_t root_address; /* 0 until known */
+    uint64_t base;
+    bool knows_base, has_usual_sizes;
 
     /* For references.c. */
     struct map paths;
@@ -44,6 +46,10 @@ void source_close_file(struct source *source);
 
 /* 0 if the root is damaged. */
 uint64_t source_root_address(struct source *source);
+
+/* The offset in the file from which its addresses count. False if it cannot be had, or if addresses
+ * and lengths do not take 8 bytes, as they must where we read the format ourselves. */
+bool source_base(struct source *source, uint64_t *base);
 
 /* `access` is a dataset access list, or H5P_DEFAULT for any object. */
 int source_open_object(struct source *source, uint64_t address, hid_t access, hid_t *object);

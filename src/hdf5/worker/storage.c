@@ -124,24 +124,11 @@ static int put_chunked(const struct dataset *dataset, struct buffer *out)
     return 0;
 }
 
-static void put_heap(const struct dataset *dataset, struct buffer *out)
-{
-    hsize_t user_block = 0;
-    size_t address_size = 0;
-    size_t length_size = 0;
-    if (dataset->type->is_variable) {
-        hid_t creation = H5Fget_create_plist(dataset->source->file);
-        if (H5Pget_userblock(creation, &user_block) >= 0)
-            H5Pget_sizes(creation, &address_size, &length_size);
-        library_release(creation);
-    }
-    bool is_usual = address_size == sizeof(uint64_t) && length_size == sizeof(uint64_t);
-    wire_put(out, is_usual ? 1 + user_block : 0);
-}
-
 static int put_storage(const struct dataset *dataset, enum layout layout, struct buffer *out)
 {
-    put_heap(dataset, out);
+    uint64_t base = 0;
+    bool has_heap = dataset->type->is_variable && source_base(dataset->source, &base);
+    wire_put(out, has_heap ? 1 + base : 0);
     switch (layout) {
     case LAYOUT_COMPACT:
         return put_compact(dataset, out);
