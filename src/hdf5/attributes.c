@@ -1,17 +1,19 @@
 /* attributes.c: an object's attributes, each of which can fail alone. */
 #include "array/basic.h"
 #include "array/cache.h"
-#include "base/clock.h"
 #include "hdf5/call.h"
 #include "hdf5/objects.h"
 #include "hdf5/unpack.h"
 
 #define CACHE_INDEX UINT64_MAX
-#define DEMAND_LASTS (50 * MILLISECOND)
+
+enum {
+    DEMAND_LASTS = 16 /* batches, which is more than are fetched ahead of one reader */
+};
 
 /* The latest request for a dataset's attributes. A torn pair only misjudges one batch. */
 static _Atomic uint64_t demanded_serial;
-static _Atomic int64_t demanded_at;
+static _Atomic uint64_t batches_since_demand;
 
 /* `*out` stays NULL for a null dataspace. */
 static int take_value(struct wire *in, struct array **out)
@@ -79,16 +81,20 @@ static int add_all(struct object *object, bool are_together, struct properties *
     return call_end(&call, status);
 }
 
+static struct cache_key key_of(const struct file *file, uint64_t address)
+{
+    return (struct cache_key){file->serial, address, CACHE_INDEX};
+}
+
 int attributes_read(struct object *object, struct properties *out)
 {
     if (!object->has_attributes)
         return properties_status(out);
     if (object->kind == OBJECT_DATASET) {
         demanded_serial = object->file->serial;
-        demanded_at = clock_now();
+        batches_since_demand = 0;
     }
-    struct cache_entry *kept =
-        cache_find((struct cache_key){object->file->serial, object->address, CACHE_INDEX});
+    struct cache_entry *kept = cache_find(key_of(object->file, object->address));
     struct wire in = wire_of(kept ? (struct span){kept->data, kept->size} : span_of(""));
     int status = kept ? add_each(object, true, &in, out) : add_all(object, true, out);
     cache_release(kept);
@@ -98,22 +104,25 @@ int attributes_read(struct object *object, struct properties *out)
 
 bool attributes_are_in_demand(const struct file *file)
 {
-    return demanded_serial == file->serial && clock_now() - demanded_at < DEMAND_LASTS;
+    return demanded_serial == file->serial && batches_since_demand < DEMAND_LASTS;
+}
+
+static int copy_results(void *context, void *data)
+{
+    const struct span *results = context;
+    memcpy(data, results->data, results->size);
+    return 0;
 }
 
 int attributes_keep(const struct file *file, struct wire *in)
 {
+    batches_since_demand++;
     while (wire_left(in) > 0) {
-        struct cache_key key = {file->serial, wire_take(in), CACHE_INDEX};
+        uint64_t address = wire_take(in);
         struct span results = wire_take_span(in);
         TRY(wire_status(in));
         struct cache_entry *entry;
-        int claim = cache_claim(key, results.size, &entry);
-        TRY(claim);
-        if (claim == CACHE_CLAIMED) {
-            memcpy(entry->data, results.data, results.size);
-            cache_settle(entry, true);
-        }
+        TRY(cache_get(key_of(file, address), results.size, copy_results, &results, &entry));
         cache_release(entry);
     }
     return 0;

@@ -24,7 +24,7 @@ int objects_new(size_t size, const struct object_ops *ops, enum object_kind kind
 int attributes_read(struct object *object, struct properties *out);
 /* True while a reader is asking for those of one dataset after another. */
 bool attributes_are_in_demand(const struct file *file);
-/* Caches what the reply to a batch ends with. */
+/* Caches what the reply to a batch ends with. Call it for every batch: demand fades with them. */
 int attributes_keep(const struct file *file, struct wire *in);
 
 /* group.c. `listing` is the protocol's, or NULL. */

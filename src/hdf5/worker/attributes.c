@@ -77,21 +77,19 @@ int answer_attributes(struct request request)
     return 0;
 }
 
-void attributes_put_if_small(struct source *source, uint64_t address, struct buffer *out)
+void attributes_put_if_small(struct source *source, uint64_t address, hid_t object,
+                             struct buffer *out)
 {
-    hid_t object = H5I_INVALID_HID;
     struct buffer found = {0};
     struct walk walk = {{source, address, NULL, &found}, true, SMALL_ATTRIBUTES};
     H5O_info_t facts;
-    if (source_open_object(source, address, H5P_DEFAULT, &object) == 0 &&
-        H5Oget_info2(object, &facts, H5O_INFO_NUM_ATTRS) >= 0 && facts.num_attrs > 0 &&
+    if (H5Oget_info2(object, &facts, H5O_INFO_NUM_ATTRS) >= 0 && facts.num_attrs > 0 &&
         facts.num_attrs <= FEW_ATTRIBUTES &&
         H5Aiterate2(object, order_of(object), H5_ITER_INC, NULL, visit_attribute, &walk) == 0 &&
         buffer_status(&found) == 0) {
         wire_put(out, address);
         wire_put_span(out, buffer_span(&found));
     }
-    source_close_object(object);
     buffer_free(&found);
 }
 

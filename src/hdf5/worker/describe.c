@@ -48,40 +48,45 @@ static int put_object(struct source *source, hid_t object, bool is_root, struct 
     return 0;
 }
 
-/* Questions about an object tend to follow, but not about each of a batch. */
-static int describe(struct source *source, uint64_t address, bool keeps_open, struct buffer *out)
+/* `object` is invalid if it could not be opened, for the latest cause. */
+static int describe(struct source *source, hid_t object, bool is_root, struct buffer *out)
 {
     size_t mark = wire_begin_outcome(out);
-    struct kept *kept = NULL;
-    hid_t object = H5I_INVALID_HID;
-    int status = keeps_open ? source_keep(source, address, &kept)
-                            : source_open_object(source, address, H5P_DEFAULT, &object);
-    if (status == 0)
-        status = put_object(source, kept ? kept->object : object, address == ROOT_ADDRESS, out);
-    wire_settle_outcome(out, mark, status);
-    source_close_object(object);
-    /* From now on the root is asked for by its address. */
-    if (kept && address == ROOT_ADDRESS)
-        kept->address = source->root_address;
+    wire_settle_outcome(out, mark, object < 0 ? -EIO : put_object(source, object, is_root, out));
     report_step();
     return buffer_status(out);
 }
 
+/* Questions about an object tend to follow, so it stays open. */
 int answer_describe(struct request request)
 {
-    return describe(request.source, request.address, true, request.out);
+    bool is_root = request.address == ROOT_ADDRESS;
+    struct kept *kept;
+    if (source_keep(request.source, request.address, &kept) < 0)
+        return describe(request.source, H5I_INVALID_HID, is_root, request.out);
+    int status = describe(request.source, kept->object, is_root, request.out);
+    /* From now on the root is asked for by its address. */
+    if (is_root)
+        kept->address = request.source->root_address;
+    return status;
 }
 
+/* `attributes` is NULL unless they are wanted. */
 static int describe_member(struct source *source, uint64_t address, struct lookalikes *lookalikes,
-                           struct buffer *out)
+                           struct buffer *out, struct buffer *attributes)
 {
     struct header header;
     header_read(source, address, &header);
-    if (lookalikes_describe(lookalikes, &header, out))
-        return buffer_status(out);
-    TRY(describe(source, address, false, out));
-    lookalikes_learn(lookalikes, &header, buffer_span(out));
-    return 0;
+    bool is_known = lookalikes_describe(lookalikes, &header, out);
+    hid_t object = H5I_INVALID_HID;
+    if (!is_known || attributes)
+        (void)source_open_object(source, address, H5P_DEFAULT, &object);
+    if (!is_known && describe(source, object, false, out) == 0)
+        lookalikes_learn(lookalikes, &header, buffer_span(out));
+    if (attributes && object >= 0)
+        attributes_put_if_small(source, address, object, attributes);
+    source_close_object(object);
+    return buffer_status(out);
 }
 
 int answer_batch(struct request request)
@@ -98,12 +103,11 @@ int answer_batch(struct request request)
         size_t reserved = request.out->size + (count - i) + WIRE_NUMBER_ROOM;
         description.size = 0;
         if (address != ROOT_ADDRESS && reserved < room)
-            status = describe_member(request.source, address, &lookalikes, &description);
+            status = describe_member(request.source, address, &lookalikes, &description,
+                                     wants_attributes ? &attributes : NULL);
         if (reserved + description.size > room)
             description.size = 0;
         wire_put_span(request.out, buffer_span(&description));
-        if (wants_attributes && description.size)
-            attributes_put_if_small(request.source, address, &attributes);
     }
     if (attributes.data && buffer_status(&attributes) == 0)
         buffer_append(request.out, attributes.data, attributes.size);

@@ -32,9 +32,9 @@ int links_put_listing(struct source *source, hid_t group, uint64_t most, struct 
 /* attributes.c */
 int answer_attributes(struct request request);
 int answer_attribute(struct request request);
-/* Appends the address and the attributes of an object, if it has some and they are small and sound.
- */
-void attributes_put_if_small(struct source *source, uint64_t address, struct buffer *out);
+/* Appends the address and attributes of `object`, if it has some and they are small and sound. */
+void attributes_put_if_small(struct source *source, uint64_t address, hid_t object,
+                             struct buffer *out);
 
 /* read.c */
 int answer_stored_size(struct request request);
