@@ -154,9 +154,7 @@ void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups)
 struct node *inodes_node(struct inodes *inodes, struct inode *inode)
 {
     pthread_mutex_lock(&inodes->lock);
-    while (!inode->node)
-        inode = inode->parent;
-    struct node *node = node_ref(inode->node);
+    struct node *node = inode->node ? node_ref(inode->node) : NULL;
     watcher_note_use(inodes, inode);
     pthread_mutex_unlock(&inodes->lock);
     return node;
@@ -198,6 +196,19 @@ int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node 
     pthread_mutex_unlock(&inodes->lock);
     node_unref(previous);
     return 0;
+}
+
+const struct settings *inodes_settings(const struct inodes *inodes)
+{
+    return inodes->settings;
+}
+
+void inode_append_path(const struct inode *inode, struct buffer *out)
+{
+    if (!inode->parent)
+        return;
+    inode_append_path(inode->parent, out);
+    buffer_printf(out, "/%s", inode->name);
 }
 
 bool inode_shows_placeholder(const struct inode *inode)

@@ -21,11 +21,16 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
                   struct fuse_entry_param *entry);
 void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups);
 
-/* A reference to the node that the inode stands for. A directory that has given up its node shows
- * its nearest ancestor's. */
+/* A reference to the node that the inode stands for. NULL for a directory that was dismissed, which
+ * the root never is. */
 struct node *inodes_node(struct inodes *inodes, struct inode *inode);
-/* The same, but a directory is first opened again, or brought up to date with its source. */
+/* The same, but a directory is first opened again, or brought up to date with its source.
+ * `*out` is NULL after a failure. */
 int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node **out);
+
+const struct settings *inodes_settings(const struct inodes *inodes);
+/* Appends each name from the root down, after a slash. */
+void inode_append_path(const struct inode *inode, struct buffer *out);
 
 /* Borrows the tally of the dataset that the inode shows; may be NULL. */
 struct tally *inode_tally(struct inode *inode, const struct node *node);

@@ -52,13 +52,13 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
     request_begin(&request, fuse, id, OPERATION_GETATTR);
     struct node *node;
     int status = inodes_current_node(request.inodes, request.inode, &node);
-    if (error_is_transient(status) && status != -ESTALE) {
+    /* A directory whose source is gone still answers, so that it can be left and unmounted. */
+    if (status == -ESTALE || (status < 0 && !error_is_transient(status)))
+        node = inodes_node(request.inodes, request.inode);
+    if (!node) {
         request_end(&request, status, NULL);
         return;
     }
-    /* A directory whose source is gone still answers, so that it can be left and unmounted. */
-    if (status < 0)
-        node = inodes_node(request.inodes, request.inode);
     request_charge(&request, node);
     struct stat attributes;
     status = node_stat(node, true, &attributes);
@@ -67,13 +67,14 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
     node_unref(node);
 }
 
-/* Nothing here can be run; writing is refused by the kernel itself. */
+/* Nothing here can be run; writing is refused by the kernel itself. A dismissed directory is not
+ * opened again for this: its lookups will tell if it cannot be searched. */
 static void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
 {
     struct inodes *inodes = fuse_req_userdata(fuse);
     struct node *node = inodes_node(inodes, inodes_get(inodes, id));
     struct stat attributes;
-    bool is_refused = (mask & X_OK) && node_stat(node, false, &attributes) >= 0 &&
+    bool is_refused = node && (mask & X_OK) && node_stat(node, false, &attributes) >= 0 &&
                       !(attributes.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
     fuse_reply_err(fuse, is_refused ? EACCES : 0);
     node_unref(node);

@@ -79,15 +79,13 @@ void request_charge(struct request *request, const struct node *node)
 
 static void request_log(const struct request *request, const char *name)
 {
-    struct node *node = inodes_node(request->inodes, request->inode);
     struct buffer path = {0};
-    node_append_path(node, &path);
-    if (name)
-        buffer_printf(&path, "%s%s", path.size > 1 ? "/" : "", name);
-    log_line("%s: %s: %s", node_file(node)->settings->source, buffer_text(&path) ? path.data : "",
-             error_text());
+    inode_append_path(request->inode, &path);
+    if (name || path.size == 0)
+        buffer_printf(&path, "/%s", name ? name : "");
+    log_line("%s: %s: %s", inodes_settings(request->inodes)->source,
+             buffer_text(&path) ? path.data : "", error_text());
     buffer_free(&path);
-    node_unref(node);
 }
 
 /* A cause such as EINVAL describes the source, and from a read it would blame the caller. */

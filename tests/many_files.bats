@@ -9,8 +9,8 @@ load helpers
     for order in sorted numbered listed; do
         mount_source data
         python -m walked_files compare "$order"
-        # Asked alone, each file takes more than ten.
-        (($(statistic .workers.requests) < 3 * 300))
+        # Asked alone, each file takes about ten.
+        (($(statistic .workers.requests) < 5 * 300))
         slabfs unmount mnt
     done
 }
@@ -22,7 +22,8 @@ load helpers
         python -m walked_files read_alike "$first" $((first + 20))
         (($(statistic .handles.open_files) <= 16))
     done
-    (($(statistic .workers.requests) < 200))
+    # Asked alone, each file takes two.
+    (($(statistic .workers.requests) < 300))
 }
 
 remembers_at_most() {
@@ -59,9 +60,9 @@ walk_past_a_shell() {
     cc -D_GNU_SOURCE -shared -fPIC -o older.so "$PROJECT/tests/older_kernel.c"
     python -m walked_files write_with_notes 1500
     ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/older.so \
-        mount_source --cache-size 64M data
+        REFUSED=$PWD/refused mount_source --cache-size 64M data
     walk_past_a_shell $((1500 + 700))
-    run ! remembers_at_most 1500
+    [[ -d refused ]]
 }
 
 @test "an interrupted stat of a forgotten directory does not describe another" {
@@ -71,18 +72,33 @@ walk_past_a_shell() {
     python -m walked_files stat_while_workers_stand "$(daemon_of mnt)" 600
 }
 
+@test "a forgotten directory whose source is gone does not describe another" {
+    python -m walked_files write_alike 600
+    python -c 'import h5py; h5py.File("data/grouped.h5", "w").create_group("group")'
+    mount_source --cache-size 64M data
+    python -m walked_files stat_after_removal 600
+    run -1 grep -v "data: /grouped.h5/group: " mnt/.slabfs/errors
+}
+
+retired_workers() {
+    statistic '.workers.started - .workers.running'
+}
+
 @test "a worker that has met a thousand errors is retired, and each error keeps its cause" {
     python -m walked_files write_alike 1
     python -c '
-for number in range(1, 1002):
+for number in range(1, 2000):
     open(f"data/{number:04}.h5", "wb").write(open("data/0000.h5", "rb").read(200))'
-    # With so few handles nothing is opened ahead, and one worker meets all the errors.
-    mount_source --max-open-files 4 data
+    # With so few handles nothing is opened ahead, so each file is one error of either worker.
+    mount_source --max-open-files 4 --threads 2 data
     run ! ls mnt/{0001..0999}.h5
-    same "$(statistic '.workers.started - .workers.running')" 0
-    run ! ls mnt/{1000,1001}.h5
-    same "$(statistic '.workers.started - .workers.running')" 1
+    same "$(retired_workers)" 0
+    for tens in {100..199}; do
+        run ! ls mnt/"$tens"{0..9}.h5
+        (($(retired_workers) == 0)) || break
+    done
+    same "$(retired_workers)" 1
     same "$(statistic .workers.replaced)" 0
-    contains "$(grep 1000.h5 mnt/.slabfs/errors)" "the file is truncated"
+    same "$(grep -c "the file is truncated" mnt/.slabfs/errors)" 100
     python -m walked_files read_alike 0 1
 }

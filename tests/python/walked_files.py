@@ -91,11 +91,24 @@ def read_with_notes(first, end):
             assert int(notes.read()) == number
 
 
-def stat_while_workers_stand(daemon, count):
+def forget_group(count):
+    """Returns a descriptor of a group, and its inode number, after many other files were read."""
     group = os.open("mnt/grouped.h5/group", os.O_PATH)
     inode = os.fstat(group).st_ino
     read_alike(0, count)
     time.sleep(0.6)  # the kernel keeps a directory's attributes for half a second
+    return group, inode
+
+
+def stat_after_removal(count):
+    group, inode = forget_group(count)
+    os.remove("data/grouped.h5")
+    with contextlib.suppress(FileNotFoundError):
+        assert os.fstat(group).st_ino == inode
+
+
+def stat_while_workers_stand(daemon, count):
+    group, inode = forget_group(count)
     workers = [int(pid) for pid in subprocess.check_output(["pgrep", "-P", daemon]).split()]
     for worker in workers:
         os.kill(worker, signal.SIGSTOP)
