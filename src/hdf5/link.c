@@ -92,11 +92,10 @@ int link_open_in_file(struct file *from, const char *file_name, const char *path
     return walk(root, path, hops, out);
 }
 
-/* With `target` NULL, the link dangles for the calling thread's latest cause. */
-static int make_link(const struct object *group, const char *target, struct object **out)
+static int make_soft_link(const struct object *group, const char *target, struct object **out)
 {
     static const struct object_ops ops = {.follow = follow};
-    char *text = format_text("%s", target ? target : error_text());
+    char *text = format_text("%s", target);
     int status =
         text ? object_new(sizeof(struct link), &ops, OBJECT_LINK, group->file, out) : -ENOMEM;
     if (status < 0) {
@@ -106,7 +105,7 @@ static int make_link(const struct object *group, const char *target, struct obje
     struct link *link = (struct link *)*out;
     link->group =
         (struct identity){group->file, group->address, group->has_attributes, group->is_root};
-    *(target ? &link->base.target : &link->base.error) = text;
+    link->base.target = text;
     return 0;
 }
 
@@ -117,18 +116,18 @@ int link_take(struct object *group, struct wire *reply, unsigned *hops, struct o
         return objects_take(group->file, reply, out);
     if (kind == LINK_USER_DEFINED) {
         error_set("it is a user-defined link, which only the program that wrote it can follow");
-        return make_link(group, NULL, out);
+        return object_of_dead_link(group->file, out);
     }
     const char *file_name = kind == LINK_EXTERNAL ? wire_take_text(reply) : NULL;
     const char *path = wire_take_text(reply);
     TRY(wire_status(reply));
     if (kind == LINK_SOFT)
-        return make_link(group, path, out);
+        return make_soft_link(group, path, out);
     int status = link_open_in_file(group->file, file_name, path, hops, out);
     if (status == 0 || error_is_transient(status))
         return status;
     /* A circle would repeat this until the cause itself no longer fits. */
     if (*hops > 0)
         error_prefix("the external link to \"%s\" in \"%s\"", path, file_name);
-    return make_link(group, NULL, out);
+    return object_of_dead_link(group->file, out);
 }

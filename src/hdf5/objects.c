@@ -7,10 +7,6 @@
 #include "hdf5/script.h"
 #include "hdf5/workers.h"
 
-enum {
-    SMALLEST_USER_BLOCK = 512 /* the others are its doublings */
-};
-
 int objects_new(size_t size, const struct object_ops *ops, enum object_kind kind,
                 const struct identity *identity, struct object **out)
 {

@@ -27,9 +27,10 @@
  *                VIRTUAL: fill as values in a span, count, (file name, path, region, region)...
  *   region       region_kind, rank, then for REGULAR (start, stride, count, block) for each axis,
  *                and for BLOCKS a count and each block's first and last corner
- *   script       (object, operation, arguments as a span)... Object 0 is ROOT_ADDRESS. The
- * operation NOTHING has a member's name for its arguments, and gives it the next number answers
- * (operation, question as a span, reply as a span)... */
+ *   script       (object, operation, arguments as a span)..., where object 0 is ROOT_ADDRESS, and
+ *                NOTHING gives the next number to the member that its arguments name
+ *   answers      (operation, question as a span, reply as a span)...
+ */
 #pragma once
 
 #include <float.h>
@@ -57,6 +58,7 @@ enum request_kind {
 
 #define ROOT_ADDRESS UINT64_C(0) /* the superblock lies there, so no object does */
 #define UNLIMITED UINT64_MAX     /* a region's count or block, or an external file's size */
+#define SMALLEST_USER_BLOCK 512  /* the others are its doublings */
 
 /* x87 fills 10 of its 16 bytes, and the rest are zero in values. */
 #define LONG_DOUBLE_BYTES (LDBL_MANT_DIG == 64 ? 10 : sizeof(long double))

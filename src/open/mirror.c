@@ -113,8 +113,6 @@ static int find_entry(struct file *directory, struct span name, struct entry *ou
 static int shortcut_follow(struct object *link, struct object **out)
 {
     struct shortcut *shortcut = (struct shortcut *)link;
-    if (!shortcut->ancestor)
-        return fail(ENOENT, "%s", link->error);
     return object_open_path(shortcut->ancestor, span_of(shortcut->below), out);
 }
 
@@ -125,20 +123,6 @@ static void shortcut_destroy(struct object *link)
 
 static const struct object_ops shortcut_ops = {.follow = shortcut_follow,
                                                .destroy = shortcut_destroy};
-
-/* A link that dangles, for the calling thread's latest cause. */
-static int new_dead_link(struct file *directory, struct object **out)
-{
-    char *cause = format_text("%s", error_text());
-    if (!cause)
-        return -ENOMEM;
-    int status = object_new(sizeof(struct shortcut), &shortcut_ops, OBJECT_LINK, directory, out);
-    if (status < 0)
-        free(cause);
-    else
-        (*out)->error = cause;
-    return status;
-}
 
 static int new_shortcut(struct directory *from, struct directory *ancestor, const char *below,
                         struct object **out)
@@ -206,7 +190,7 @@ static int open_entry(struct directory *directory, const struct entry *entry, st
 {
     struct file *here = directory->object.file;
     if (!entry->file)
-        return entry->is_symlink ? new_dead_link(here, out) : object_of_error(here, out);
+        return entry->is_symlink ? object_of_dead_link(here, out) : object_of_error(here, out);
     if (!S_ISDIR(entry->file->stat.st_mode))
         return open_regular(entry->file, out);
     return entry->is_symlink ? open_linked_directory(directory, entry->file, out)

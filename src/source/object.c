@@ -33,6 +33,13 @@ int object_of_error(struct file *file, struct object **out)
     return status;
 }
 
+int object_of_dead_link(struct file *file, struct object **out)
+{
+    TRY(object_of_error(file, out));
+    (*out)->kind = OBJECT_LINK;
+    return 0;
+}
+
 struct object *object_ref(struct object *object)
 {
     if (object)

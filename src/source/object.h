@@ -86,6 +86,8 @@ int object_of_array(enum object_kind kind, struct file *file, struct array *arra
                     struct object **out);
 /* A dataset that cannot be read, for the calling thread's latest cause. */
 int object_of_error(struct file *file, struct object **out);
+/* A link that dangles, for the calling thread's latest cause. */
+int object_of_dead_link(struct file *file, struct object **out);
 struct object *object_ref(struct object *object);
 void object_unref(struct object *object);
 

@@ -5,7 +5,6 @@
 #include "hdf5/worker/values.h"
 
 enum {
-    SMALLEST_USER_BLOCK = 512,
     MOST_INLINE_BYTES = 512 /* of compact values, which the daemon keeps with the object */
 };
 
