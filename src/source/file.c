@@ -5,7 +5,7 @@
 
 #include "array/cache.h"
 #include "base/clock.h"
-#include "source/mapping.h"
+#include "source/memory_map.h"
 #include "source/version.h"
 
 #define RECHECK_AFTER (100 * MILLISECOND)
@@ -151,7 +151,7 @@ void file_unref(struct file *file)
         file_unref(file->origin);
     }
     handle_release(&version->handle);
-    mapping_close(version->mapping);
+    memory_map_close(version->mapping);
     dependencies_free(&version->dependencies);
     free(version);
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/stats.h"
-#include "source/mapping.h"
+#include "source/memory_map.h"
 #include "source/version.h"
 
 bool version_is_intact(const struct version *version)
@@ -73,14 +73,14 @@ static int map_version(void *context)
     TRY(descriptor);
     return file_return(
         &version->file,
-        mapping_open(descriptor, 0, (size_t)version->file.stat.st_size, &version->mapping));
+        memory_map_open(descriptor, 0, (size_t)version->file.stat.st_size, &version->mapping));
 }
 
 int file_map(struct file *file, const char **data)
 {
     struct version *version = version_of(file);
     TRY(once_run(&version->mapped, map_version, version));
-    *data = mapping_data(version->mapping);
+    *data = memory_map_data(version->mapping);
     return 0;
 }
 
@@ -90,7 +90,7 @@ int file_verify(struct file *file, int status)
     int descriptor = file_borrow(file);
     TRY(descriptor);
     status = file_return(file, status);
-    if (once_is_done(&version->mapped) && mapping_has_faulted(version->mapping))
+    if (once_is_done(&version->mapped) && memory_map_has_faulted(version->mapping))
         return report_change(version);
     return status;
 }

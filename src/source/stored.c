@@ -6,7 +6,7 @@
 #include "base/stats.h"
 #include "base/threads.h"
 #include "base/work.h"
-#include "source/mapping.h"
+#include "source/memory_map.h"
 
 /* Copying this many unwanted bytes costs about as much as another system call. */
 #define WIDEST_GAP (4 * KIB)
@@ -30,11 +30,11 @@ static int gather_mapped(const struct reading *reading, const struct box_copy *b
                          size_t size, char *out)
 {
     size_t skipped = offset % (size_t)getpagesize();
-    struct mapping *mapping;
-    TRY(mapping_open(reading->descriptor, offset - skipped, skipped + size, &mapping));
-    box_copy_run(box, mapping_data(mapping) + skipped, out);
-    bool has_faulted = mapping_has_faulted(mapping);
-    mapping_close(mapping);
+    struct memory_map *mapping;
+    TRY(memory_map_open(reading->descriptor, offset - skipped, skipped + size, &mapping));
+    box_copy_run(box, memory_map_data(mapping) + skipped, out);
+    bool has_faulted = memory_map_has_faulted(mapping);
+    memory_map_close(mapping);
     stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)size);
     return has_faulted ? fail(EIO, "cannot read the source") : 0;
 }

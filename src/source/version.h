@@ -21,7 +21,7 @@ struct version {
     atomic_bool has_changed; /* its own bytes are gone */
     atomic_int_fast64_t checked_at;
     struct once mapped;
-    struct mapping *mapping;
+    struct memory_map *mapping;
     struct dependencies dependencies;
     char path[];
 };

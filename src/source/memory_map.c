@@ -1,26 +1,26 @@
-#include "source/mapping.h"
+#include "source/memory_map.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 
 /* Reused and never freed, so that the signal handler can walk them without a lock. */
-struct mapping {
-    struct mapping *older;
+struct memory_map {
+    struct memory_map *older;
     _Atomic(char *) data; /* NULL while unused */
     atomic_size_t size;
     atomic_bool has_faulted;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(struct mapping *) newest;
+static _Atomic(struct memory_map *) newest;
 static struct sigaction previous_action;
 
 static void on_bus_error(int number, siginfo_t *info, void *unused)
 {
     (void)unused;
     int saved_errno = errno;
-    for (struct mapping *mapping = newest; mapping; mapping = mapping->older) {
+    for (struct memory_map *mapping = newest; mapping; mapping = mapping->older) {
         char *data = mapping->data;
         if (!data || (uintptr_t)info->si_addr - (uintptr_t)data >= mapping->size)
             continue;
@@ -35,12 +35,12 @@ static void on_bus_error(int number, siginfo_t *info, void *unused)
     sigaction(number, &previous_action, NULL);
 }
 
-static struct mapping *unused_mapping(void)
+static struct memory_map *unused_mapping(void)
 {
-    for (struct mapping *mapping = newest; mapping; mapping = mapping->older)
+    for (struct memory_map *mapping = newest; mapping; mapping = mapping->older)
         if (!mapping->data)
             return mapping;
-    struct mapping *mapping = allocate(1, sizeof *mapping);
+    struct memory_map *mapping = allocate(1, sizeof *mapping);
     if (!mapping)
         return NULL;
     if (!newest)
@@ -51,14 +51,14 @@ static struct mapping *unused_mapping(void)
     return mapping;
 }
 
-int mapping_open(int descriptor, uint64_t offset, size_t size, struct mapping **out)
+int memory_map_open(int descriptor, uint64_t offset, size_t size, struct memory_map **out)
 {
     size = MAX(size, 1);
     char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, (off_t)offset);
     if (data == MAP_FAILED)
         return fail_errno("cannot map the source");
     pthread_mutex_lock(&lock);
-    struct mapping *mapping = unused_mapping();
+    struct memory_map *mapping = unused_mapping();
     if (mapping) {
         mapping->has_faulted = false;
         mapping->size = size;
@@ -71,7 +71,7 @@ int mapping_open(int descriptor, uint64_t offset, size_t size, struct mapping **
     return mapping ? 0 : -ENOMEM;
 }
 
-void mapping_close(struct mapping *mapping)
+void memory_map_close(struct memory_map *mapping)
 {
     if (!mapping)
         return;
@@ -79,12 +79,12 @@ void mapping_close(struct mapping *mapping)
     munmap(atomic_exchange(&mapping->data, NULL), size);
 }
 
-const char *mapping_data(const struct mapping *mapping)
+const char *memory_map_data(const struct memory_map *mapping)
 {
     return mapping->data;
 }
 
-bool mapping_has_faulted(const struct mapping *mapping)
+bool memory_map_has_faulted(const struct memory_map *mapping)
 {
     return mapping->has_faulted;
 }
