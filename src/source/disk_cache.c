@@ -202,13 +202,27 @@ static int fill_draft(const char *directory, struct file *source, disk_cache_fil
     return status == -EDQUOT ? -ENOSPC : status;
 }
 
+static const char *temporary_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+    return directory && directory[0] == '/' ? directory : "/tmp";
+}
+
+int disk_cache_open_scratch(void)
+{
+    char path[PATH_MAX];
+    struct draft draft;
+    if (!make_directory(path) || draft_open(path, 0600, &draft) < 0)
+        TRY(draft_open(temporary_directory(), 0600, &draft));
+    draft_finish(&draft);
+    return draft.descriptor;
+}
+
 /* Returns the descriptor of a filled file without a name. */
 static int make_temporary(struct file *source, disk_cache_fill *fill, void *context)
 {
-    const char *directory = getenv("TMPDIR");
     struct draft draft;
-    TRY(fill_draft(directory && directory[0] == '/' ? directory : "/tmp", source, fill, context,
-                   &draft));
+    TRY(fill_draft(temporary_directory(), source, fill, context, &draft));
     draft_finish(&draft);
     return draft.descriptor;
 }

@@ -14,6 +14,9 @@ typedef int disk_cache_fill(void *context, int descriptor);
 
 int disk_cache_write(int descriptor, const void *data, size_t size);
 
+/* Returns the descriptor of an empty file without a name, beside the entries or else in $TMPDIR. */
+int disk_cache_open_scratch(void);
+
 /* Opens the entry, making it if it is absent. Where the cache is unwritable or full, `fill` runs
  * again for an unnamed temporary file. The result holds a descriptor and outlives eviction. */
 int disk_cache_get(struct file *source, const char *part, disk_cache_fill *fill, void *context,
