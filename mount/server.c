@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/home_core.h"
 #include "base/log.h"
 #include "base/threads.h"
 
@@ -118,10 +119,12 @@ static void note_request(const struct fuse_in_header *header)
     if (is_another_caller && header->opcode == FUSE_READ && is_worth_sharing)
         server.has_receiver = false;
     bool wakes_deputy = server.is_deputy_asleep || !server.has_receiver;
+    bool stays_receiver = server.has_receiver;
     server.is_deputy_asleep = false;
     pthread_mutex_unlock(&server.lock);
     if (wakes_deputy)
         pthread_cond_signal(&server.deputy_woken);
+    home_core_keep(stays_receiver && threads_are_feeding());
 }
 
 static void process(const struct fuse_buf *buffer)
@@ -156,6 +159,7 @@ static void *serve(void *unused)
         if (server.has_receiver && server.term == term) {
             server.busy_since = 0;
         } else {
+            home_core_keep(false);
             server.spare_count++;
             term = become_receiver();
         }

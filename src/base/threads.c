@@ -5,7 +5,11 @@
 #include <stdio.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
+#include "base/home_core.h"
 #include "base/work.h"
+
+#define LONGEST_PAUSE_IN_FEEDING (10 * MILLISECOND)
 
 enum {
     MOST_THREADS = 1024
@@ -35,17 +39,23 @@ struct task {
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t has_work;
+    pthread_cond_t feeder_woken, helper_woken;
     TAILQ_HEAD(, loop) loops;
     STAILQ_HEAD(, task) tasks;
     pthread_t threads[MOST_THREADS];
-    unsigned started;
+    unsigned started, sleeping_helpers, unfinished_tasks;
+    atomic_bool is_hurried; /* until every task has finished */
+    _Atomic int64_t feeds_until;
     atomic_uint size, busy;
     bool stopping;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .has_work = PTHREAD_COND_INITIALIZER,
+          .feeder_woken = PTHREAD_COND_INITIALIZER,
+          .helper_woken = PTHREAD_COND_INITIALIZER,
           .loops = TAILQ_HEAD_INITIALIZER(pool.loops),
           .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
+
+/* The first thread of the pool. The others, its helpers, take tasks only in a hurry. */
+static _Thread_local bool is_feeder;
 
 void threads_configure(unsigned count)
 {
@@ -94,6 +104,7 @@ static bool help_a_loop(void)
         return false;
     loop->helpers++;
     pthread_mutex_unlock(&pool.lock);
+    home_core_keep(false);
     work_bind(loop->work);
     run_steps(loop);
     work_bind(NULL);
@@ -106,18 +117,22 @@ static bool help_a_loop(void)
 static bool run_a_task(void)
 {
     struct task *task = STAILQ_FIRST(&pool.tasks);
-    if (!task)
+    if (!task || !(is_feeder || pool.is_hurried))
         return false;
     STAILQ_REMOVE_HEAD(&pool.tasks, link);
     pthread_mutex_unlock(&pool.lock);
+    home_core_keep(is_feeder && threads_are_feeding());
     task->run(task->context);
     free(task);
     pthread_mutex_lock(&pool.lock);
+    if (--pool.unfinished_tasks == 0)
+        pool.is_hurried = false;
     return true;
 }
 
-static void *serve(void *unused)
+static void *serve(void *self)
 {
+    is_feeder = self == pool.threads;
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         pool.busy++;
@@ -126,17 +141,30 @@ static void *serve(void *unused)
         pool.busy--;
         if (pool.stopping)
             break;
-        pthread_cond_wait(&pool.has_work, &pool.lock);
+        pool.sleeping_helpers += !is_feeder;
+        pthread_cond_wait(is_feeder ? &pool.feeder_woken : &pool.helper_woken, &pool.lock);
+        pool.sleeping_helpers -= !is_feeder;
     }
     pthread_mutex_unlock(&pool.lock);
-    return unused;
+    return NULL;
+}
+
+/* Called with the lock held, and drops it first, so that the woken do not wait for it. */
+static void unlock_and_wake(size_t count)
+{
+    size_t helpers = MIN(count, pool.sleeping_helpers);
+    pthread_mutex_unlock(&pool.lock);
+    for (size_t i = 0; i < helpers; i++)
+        pthread_cond_signal(&pool.helper_woken);
+    if (helpers < count)
+        pthread_cond_signal(&pool.feeder_woken);
 }
 
 /* Without memory for another thread the pool stays smaller, and callers do more themselves. */
 static void start_threads(void)
 {
     while (!pool.stopping && pool.started < threads_count() &&
-           threads_spawn(&pool.threads[pool.started], serve, NULL) == 0)
+           threads_spawn(&pool.threads[pool.started], serve, &pool.threads[pool.started]) == 0)
         pool.started++;
 }
 
@@ -163,9 +191,7 @@ int threads_for(size_t count, step_function *step, void *context)
     pthread_mutex_lock(&pool.lock);
     start_threads();
     TAILQ_INSERT_TAIL(&pool.loops, &loop, link);
-    pthread_mutex_unlock(&pool.lock);
-    for (size_t i = 1; i < MIN(count, pool.size); i++)
-        pthread_cond_signal(&pool.has_work);
+    unlock_and_wake(is_feeder && threads_are_feeding() ? 0 : MIN(count, pool.size) - 1);
 
     run_steps(&loop);
 
@@ -178,7 +204,7 @@ int threads_for(size_t count, step_function *step, void *context)
     return loop.status < 0 ? fail(-loop.status, "%s", loop.cause) : 0;
 }
 
-bool threads_submit(void (*run)(void *context), void *context)
+static bool enqueue(void (*run)(void *context), void *context)
 {
     struct task *task = allocate(1, sizeof *task);
     if (!task)
@@ -188,14 +214,43 @@ bool threads_submit(void (*run)(void *context), void *context)
     pthread_mutex_lock(&pool.lock);
     start_threads();
     bool accepted = pool.started > 0 && !pool.stopping;
-    if (accepted)
+    if (accepted) {
         STAILQ_INSERT_TAIL(&pool.tasks, task, link);
-    pthread_mutex_unlock(&pool.lock);
-    if (accepted)
-        pthread_cond_signal(&pool.has_work);
-    else
+        pool.unfinished_tasks++;
+    } else {
         free(task);
+    }
+    unlock_and_wake(pool.is_hurried);
+    pthread_cond_signal(&pool.feeder_woken);
     return accepted;
+}
+
+bool threads_submit(void (*run)(void *context), void *context)
+{
+    bool accepted = enqueue(run, context);
+    threads_hurry();
+    return accepted;
+}
+
+bool threads_feed(void (*run)(void *context), void *context)
+{
+    pool.feeds_until = clock_now() + LONGEST_PAUSE_IN_FEEDING;
+    return enqueue(run, context);
+}
+
+void threads_hurry(void)
+{
+    if (pool.is_hurried)
+        return;
+    pthread_mutex_lock(&pool.lock);
+    pool.is_hurried = pool.unfinished_tasks > 0;
+    /* Even a lone task may be in a loop that nobody was woken for. */
+    unlock_and_wake(TAILQ_EMPTY(&pool.loops) ? MAX(pool.unfinished_tasks, 1) - 1 : pool.size);
+}
+
+bool threads_are_feeding(void)
+{
+    return !pool.is_hurried && clock_now() < pool.feeds_until;
 }
 
 bool threads_are_idle(void)
@@ -208,6 +263,7 @@ int threads_spawn(pthread_t *thread, void *(*run)(void *context), void *context)
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked;
     sigset_t previous;
+    home_core_keep(false); /* or the new thread would inherit that core */
     sigfillset(&blocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&blocked, faults[i]);
@@ -225,7 +281,8 @@ void threads_stop(void)
     pool.stopping = true;
     unsigned started = pool.started;
     pool.started = 0;
-    pthread_cond_broadcast(&pool.has_work);
+    pthread_cond_signal(&pool.feeder_woken);
+    pthread_cond_broadcast(&pool.helper_woken);
     pthread_mutex_unlock(&pool.lock);
     for (unsigned i = 0; i < started; i++)
         pthread_join(pool.threads[i], NULL);

@@ -26,6 +26,13 @@ int threads_pipeline(size_t count, size_t window, step_function *produce, step_f
  * not be queued. At shutdown it still runs, cancelled, so that it can release what it holds. */
 bool threads_submit(void (*run)(void *context), void *context);
 
+/* The same for work that is not wanted yet. One thread does such tasks in order, which leaves the
+ * other cores to the reader, until threads_hurry calls the rest in. */
+bool threads_feed(void (*run)(void *context), void *context);
+void threads_hurry(void);
+/* True while that one thread is keeping up with a stream of them. */
+bool threads_are_feeding(void);
+
 /* True while the pool has nothing to do. */
 bool threads_are_idle(void);
 

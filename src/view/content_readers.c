@@ -5,7 +5,7 @@
 #include "base/work.h"
 #include "view/content_sequence.h"
 
-#define LEAD_EACH_THREAD (8 * MIB)
+#define LEAD_EACH_THREAD (4 * MIB)
 #define LARGE_PIECE (2 * MIB)
 #define NO_PIECE UINT64_MAX
 
@@ -24,6 +24,7 @@ struct reader {
     uint64_t passed; /* pieces behind `piece` that have not been dropped */
     bool has_had_piece;
     uint64_t requested; /* pieces beyond `piece` that have been queued */
+    _Atomic uint64_t unfinished; /* prefetches, of this sequence or of the one it replaced */
 };
 
 struct readers {
@@ -160,7 +161,7 @@ static void prefetch_run(void *context)
 {
     struct prefetch *prefetch = context;
     struct piece piece = prefetch->piece;
-    const struct reader *reader = prefetch->reader;
+    struct reader *reader = prefetch->reader;
     pthread_mutex_lock(&piece.readers->lock);
     bool is_wanted = reader->blocks_each_piece == piece.blocks && reader->piece != NO_PIECE &&
                      lead_of(reader, piece.index) <= reader->requested;
@@ -174,6 +175,7 @@ static void prefetch_run(void *context)
         cache_release(entry);
     }
     work_bind(NULL);
+    reader->unfinished--;
     tally_unref(prefetch->work.tally);
     content_unref(piece.readers->content);
     free(prefetch);
@@ -188,8 +190,10 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
     prefetch->reader = reader;
     prefetch->work.tally = work_current() ? tally_ref(work_current()->tally) : NULL;
     content_ref(piece.readers->content);
-    if (threads_submit(prefetch_run, prefetch))
+    reader->unfinished++;
+    if (threads_feed(prefetch_run, prefetch))
         return true;
+    reader->unfinished--;
     content_unref(piece.readers->content);
     tally_unref(prefetch->work.tally);
     free(prefetch);
@@ -239,6 +243,8 @@ static void advance(struct reader *reader)
     for (uint64_t wanted = pieces_wanted(reader); reader->requested < wanted; reader->requested++)
         if (!prefetch_start(reader, piece_ahead(reader, reader->requested + 1)))
             break;
+    if (reader->unfinished > reader->requested / 2)
+        threads_hurry();
 }
 
 /* Finds the oldest piece that the reader has left too far behind to come back to. */

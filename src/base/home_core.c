@@ -1,0 +1,34 @@
+#include "base/home_core.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+/* Where the process first happened to be, so that several mounts do not all take the same. */
+static atomic_int home = -1;
+
+static _Thread_local bool is_kept;
+static _Thread_local cpu_set_t allowed; /* before it was kept */
+
+static bool confine(void)
+{
+    int none = -1;
+    atomic_compare_exchange_strong(&home, &none, sched_getcpu());
+    int core = home;
+    if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) < 0 ||
+        CPU_COUNT(&allowed) != 2 || !CPU_ISSET(core, &allowed))
+        return false;
+    cpu_set_t only = {0};
+    CPU_SET(core, &only);
+    return sched_setaffinity(0, sizeof only, &only) == 0;
+}
+
+void home_core_keep(bool is_wanted)
+{
+    static _Thread_local bool was_wanted;
+    if (is_wanted == was_wanted)
+        return;
+    was_wanted = is_wanted;
+    if (is_kept)
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+    is_kept = is_wanted && confine();
+}
