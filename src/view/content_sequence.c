@@ -48,5 +48,6 @@ uint64_t sequence_front(const struct sequence *sequence)
 
 uint64_t sequence_lead(const struct sequence *sequence)
 {
-    return sequence->bytes > LONGEST_VISIT ? 4 * sequence->bytes : 0;
+    /* One that began at the very start is hardly shuffling. */
+    return sequence->origin == 0 || sequence->bytes > LONGEST_VISIT ? 4 * sequence->bytes : 0;
 }
