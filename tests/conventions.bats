@@ -140,6 +140,39 @@ for name, matrix in parts.items():
     check.same_slices(f"mnt/sparse.h5/{name}", matrix.toarray(), 4)'
 }
 
+# Writes the CSC matrix X of 9.6 MB of entries, unsorted and repeated, and its dense bytes.
+large_csc() {
+    script '
+import scipy.sparse
+shape = 3001, 2503
+indptr = numpy.r_[0, numpy.sort(files.random.integers(0, 1200000, shape[1] - 1)), 1200000]
+indices = files.random.integers(0, shape[0], indptr[-1], "i4")
+data = files.random.normal(size=indptr[-1]).astype("f4")
+with h5py.File("sparse.h5", "w") as file:
+    files.sparse_group(file, "X", shape, data, indices, indptr, "csc_matrix")
+numpy.save("dense", scipy.sparse.csc_matrix((data, indices, indptr), shape).toarray("C"))'
+}
+
+# bats test_tags=concurrent
+@test "compressed columns that outgrow the cache are read a few times, not once for each band" {
+    large_csc
+    mount_source --cache-size 1M sparse.h5
+    cmp mnt/X.npy dense.npy
+    (($(statistic .bytes.read_from_source) < 12 * 9600000))
+    script '
+dense = numpy.load("dense.npy")
+for text in "7", "3000,5:", "100:190:7,3::5", "0:2,:1000:2", "2990:,:-1", ":,9":
+    check.same_array(f"mnt/X@{text}", eval(f"dense[{text}]"))'
+    same "$(find cache -type f)" ""
+}
+
+@test "compressed columns that outgrow the cache read the same with no place for a copy" {
+    large_csc
+    XDG_CACHE_HOME=$PWD/dense.npy TMPDIR=$PWD/missing slabfs cat --cache-size 2M sparse.h5 X.npy \
+        2>errors | cmp - dense.npy
+    contains "$(cat errors)" "without a copy by rows"
+}
+
 @test "a sparse row costs its own entries, and compressed columns are not read for each request" {
     script '
 import scipy.sparse

@@ -1,0 +1,224 @@
+/* sparse_spill.c: the entries of a sparse matrix in a temporary file, grouped across its lines.
+ *
+ * An entry's position is index * line count + line, and a group is a range of positions. One pass
+ * deals the entries out to a block for each group, which is appended to the file when it is full.
+ */
+#include <sys/statvfs.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "array/cache.h"
+#include "base/buffer.h"
+#include "base/threads.h"
+#include "convention/sparse_entries.h"
+#include "source/disk_cache.h"
+
+enum {
+    BLOCK_WORDS = 504,          /* no power of two, or open blocks would share sets of the cache */
+    FEWEST_BLOCKS_IN_GROUP = 4, /* on average, so that little of the file is padding */
+    DEALT_AT_ONCE = 1 << 18     /* entries, on average */
+};
+
+/* The positions of `capacity` entries, and then their values. */
+struct block {
+    uint64_t words[BLOCK_WORDS];
+};
+
+struct written_block {
+    uint64_t offset;
+    uint64_t checksum; /* since NFS may lose a write without telling the writer */
+};
+
+struct group {
+    struct buffer blocks; /* of struct written_block */
+    uint64_t count;       /* entries */
+};
+
+struct spill {
+    int descriptor;
+    uint64_t line_count, group_span;
+    size_t value_size, capacity, group_count;
+    struct group groups[];
+};
+
+struct dealing {
+    struct spill *spill;
+    const struct sparse *sparse;
+    struct hunt hunt;
+    size_t batch_lines;
+    pthread_mutex_t lock; /* for the rest, and for the groups */
+    struct block *open_blocks;
+    uint64_t file_size;
+};
+
+static char *spill_values(const struct spill *spill, struct block *block)
+{
+    return (char *)(block->words + spill->capacity);
+}
+
+static int spill_write_block(struct dealing *dealing, size_t group)
+{
+    const struct block *block = &dealing->open_blocks[group];
+    struct written_block written = {dealing->file_size, XXH3_64bits(block, sizeof *block)};
+    TRY(disk_cache_write(dealing->spill->descriptor, block, sizeof *block));
+    dealing->file_size += sizeof *block;
+    buffer_append(&dealing->spill->groups[group].blocks, &written, sizeof written);
+    return buffer_status(&dealing->spill->groups[group].blocks);
+}
+
+static int spill_deal(void *context, const struct hit *hits, size_t count, const char *values)
+{
+    struct dealing *dealing = context;
+    struct spill *spill = dealing->spill;
+    size_t size = spill->value_size;
+    int status = 0;
+    pthread_mutex_lock(&dealing->lock);
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        uint64_t position = hits[i].place * spill->line_count + hits[i].line;
+        size_t group = position / spill->group_span;
+        size_t slot = spill->groups[group].count++ % spill->capacity;
+        struct block *block = &dealing->open_blocks[group];
+        block->words[slot] = position;
+        memcpy(spill_values(spill, block) + slot * size, values + hits[i].entry * size, size);
+        if (slot + 1 == spill->capacity)
+            status = spill_write_block(dealing, group);
+    }
+    pthread_mutex_unlock(&dealing->lock);
+    return status;
+}
+
+static int spill_deal_batch(void *context, size_t batch)
+{
+    const struct dealing *dealing = context;
+    uint64_t first = batch * dealing->batch_lines;
+    return sparse_lines_hunt(dealing->sparse, &dealing->hunt, first,
+                             MIN(dealing->batch_lines, dealing->spill->line_count - first));
+}
+
+static int spill_fill(struct spill *spill, const struct sparse *sparse)
+{
+    uint64_t lines = spill->line_count, length = sparse->shape[!sparse->compressed_axis];
+    uint64_t batch_lines = DEALT_AT_ONCE / (sparse->values->count / lines + 1);
+    struct dealing dealing = {.spill = spill,
+                              .sparse = sparse,
+                              .hunt = {{0, lines, 1}, {0, length, 1}, spill_deal, &dealing},
+                              .batch_lines = MAX(MIN(batch_lines, MOST_BATCH_LINES), 1),
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    size_t size = spill->group_count * sizeof(struct block);
+    if (!(dealing.open_blocks = cache_borrow(size)))
+        return -ENOMEM;
+    memset(dealing.open_blocks, 0, size);
+    int status = threads_for(divide_up(lines, dealing.batch_lines), spill_deal_batch, &dealing);
+    for (size_t group = 0; status == 0 && group < spill->group_count; group++)
+        if (spill->groups[group].count % spill->capacity)
+            status = spill_write_block(&dealing, group);
+    cache_return(dealing.open_blocks, size);
+    pthread_mutex_destroy(&dealing.lock);
+    return status;
+}
+
+static int spill_check_room(int descriptor, uint64_t blocks)
+{
+    struct statvfs disk;
+    if (fstatvfs(descriptor, &disk) < 0)
+        return fail_errno("cannot measure the free space");
+    if (blocks > (uint64_t)disk.f_bavail * disk.f_frsize / 2 / sizeof(struct block))
+        return fail(ENOSPC, "the copy would take more than half of the free space");
+    return 0;
+}
+
+int spill_new(const struct sparse *sparse, struct spill **out)
+{
+    size_t value_size = sparse->values->type->size;
+    size_t capacity = sizeof(struct block) / (sizeof(uint64_t) + value_size);
+    uint64_t blocks = sparse->values->count / capacity;
+    size_t groups = MIN(MAX(cache_limit() / 8 / sizeof(struct block), SPILL_FEWEST_GROUPS),
+                        blocks / FEWEST_BLOCKS_IN_GROUP + 1);
+    struct spill *spill = allocate(1, sizeof *spill + groups * sizeof *spill->groups);
+    if (!spill)
+        return -ENOMEM;
+    spill->descriptor = disk_cache_open_scratch();
+    spill->line_count = sparse->shape[sparse->compressed_axis];
+    spill->group_span = divide_up(sparse->shape[0] * sparse->shape[1], groups);
+    spill->value_size = value_size;
+    spill->capacity = capacity;
+    spill->group_count = groups;
+    int status = spill->descriptor;
+    if (status >= 0)
+        status = spill_check_room(spill->descriptor, blocks + groups);
+    if (status >= 0)
+        status = spill_fill(spill, sparse);
+    if (status < 0)
+        spill_free(spill);
+    else
+        *out = spill;
+    return status;
+}
+
+void spill_free(struct spill *spill)
+{
+    if (!spill)
+        return;
+    for (size_t i = 0; i < spill->group_count; i++)
+        buffer_free(&spill->groups[i].blocks);
+    if (spill->descriptor >= 0)
+        close(spill->descriptor);
+    free(spill);
+}
+
+struct search {
+    const struct spill *spill;
+    const struct hunt *hunt;
+    uint64_t first, reach; /* the box lies in the positions [first, first + reach] */
+};
+
+/* True if `range` has `index`, as its `*nth`. */
+static inline bool spill_find_in(struct range range, uint64_t index, uint64_t *nth)
+{
+    uint64_t distance = index - range.start;
+    *nth = range.step > 1 ? distance / range.step : distance;
+    return index >= range.start && *nth < range.count && *nth * range.step == distance;
+}
+
+static int spill_search_block(const struct search *search, struct written_block written,
+                              size_t count)
+{
+    const struct spill *spill = search->spill;
+    const struct hunt *hunt = search->hunt;
+    struct block block;
+    TRY(file_read_borrowed(spill->descriptor, written.offset, sizeof block, &block));
+    if (XXH3_64bits(&block, sizeof block) != written.checksum)
+        return fail(EIO, "the temporary copy of a sparse matrix is damaged");
+    struct hit hits[BLOCK_WORDS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (block.words[i] - search->first > search->reach)
+            continue;
+        struct hit *hit = &hits[found];
+        hit->entry = i;
+        found += spill_find_in(hunt->within, block.words[i] / spill->line_count, &hit->place) &&
+                 spill_find_in(hunt->lines, block.words[i] % spill->line_count, &hit->line);
+    }
+    return hunt->take(hunt->context, hits, found, spill_values(spill, &block));
+}
+
+static int spill_search_group(void *context, size_t index)
+{
+    const struct search *search = context;
+    const struct spill *spill = search->spill;
+    const struct group *group = &spill->groups[search->first / spill->group_span + index];
+    const struct written_block *block = (const struct written_block *)group->blocks.data;
+    for (uint64_t done = 0; done < group->count; done += spill->capacity)
+        TRY(spill_search_block(search, *block++, MIN(spill->capacity, group->count - done)));
+    return 0;
+}
+
+int spill_hunt(const struct spill *spill, const struct hunt *hunt)
+{
+    struct range lines = hunt->lines, within = hunt->within;
+    uint64_t first = within.start * spill->line_count + lines.start;
+    uint64_t reach =
+        (within.count - 1) * within.step * spill->line_count + (lines.count - 1) * lines.step;
+    return threads_for((first + reach) / spill->group_span - first / spill->group_span + 1,
+                       spill_search_group, &(struct search){spill, hunt, first, reach});
+}
