@@ -158,8 +158,7 @@ int command_lookup(struct invocation *invocation)
         return EXIT_USAGE;
     }
     int exit_status = command_report(look_up(&lookup, invocation));
-    if (lookup.vector_encoder)
-        encoder_free(lookup.vector_encoder);
+    encoder_free(lookup.vector_encoder);
     buffer_free(&lookup.rows);
     buffer_free(&lookup.keys);
     arena_free(&lookup.arena);

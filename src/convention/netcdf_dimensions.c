@@ -221,9 +221,8 @@ int netcdf_apply_dimensions(struct subject *variable)
 {
     subject_use(variable, "DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4Dimid",
                 "_Netcdf4Coordinates");
-    if (subject_has_text(variable, "CLASS", "DIMENSION_SCALE")) {
+    if (subject_has_text(variable, "CLASS", "DIMENSION_SCALE"))
         subject_use(variable, "CLASS", "NAME");
-    }
     struct arena arena = {0};
     int status = netcdf_shape_variable(variable, &arena);
     arena_free(&arena);

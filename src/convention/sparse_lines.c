@@ -16,8 +16,7 @@ enum {
 #define MOST_LINE_ENTRIES (UINT64_C(1) << 30)
 #define MOST_SURPLUS_ENTRIES (UINT64_C(1) << 20) /* beyond one for each element of the line */
 
-/* A bit for each of SIEVED_AT_ONCE indices that is within `reach` of `start`, or `length` or more.
- */
+/* A bit for each of SIEVED_AT_ONCE indices within `reach` of `start`, or `length` or more. */
 VECTORISED static uint64_t sparse_sieve(const uint64_t *indices, uint64_t start, uint64_t reach,
                                         uint64_t length)
 {

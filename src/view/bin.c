@@ -12,8 +12,7 @@ static struct span span_at(const struct encoder *encoder, const void *values, si
     return value_span(dtype_unmasked(type), (const char *)values + index * type->size);
 }
 
-/* Copies each with its padding, which the next overwrites, so that no branch depends on a length.
- */
+/* Copies each with its padding, which the next overwrites, so no branch depends on a length. */
 static void append_plain_lines(struct buffer *out, const struct dtype *type, const char *values,
                                size_t count)
 {

@@ -102,8 +102,7 @@ char *numeral_print(char *out, const struct numeral *numeral, const char *elemen
 {
     if (!run->width)
         return run->is_json ? print_json(out, numeral, element) : numeral->print(out, element);
-    /* Prints after a row of spaces and copies a fixed amount, which costs less than an exact one.
-     */
+    /* Prints after a row of spaces and copies a fixed amount, which beats an exact one. */
     char row[WIDEST + NUMBER_ROOM + WIDEST];
     memset(row, ' ', WIDEST);
     memcpy(out, numeral->print(row + WIDEST, element) - run->width, WIDEST);
