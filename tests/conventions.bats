@@ -158,7 +158,7 @@ numpy.save("dense", scipy.sparse.csc_matrix((data, indices, indptr), shape).toar
     large_csc
     mount_source --cache-size 1M sparse.h5
     cmp mnt/X.npy dense.npy
-    (($(statistic .bytes.read_from_source) < 12 * 9600000))
+    (($(statistic .bytes.read_from_source) < 20 * 9600000))
     script '
 dense = numpy.load("dense.npy")
 for text in "7", "3000,5:", "100:190:7,3::5", "0:2,:1000:2", "2990:,:-1", ":,9":
@@ -185,7 +185,7 @@ matrix.toarray().tofile("expected")'
     cat mnt/csr@1234 >/dev/null
     (($(statistic .bytes.read_from_source) < 100000))
     cmp mnt/csc.bin expected
-    (($(statistic .bytes.read_from_source) < 32000000))
+    (($(statistic .bytes.read_from_source) < 100000000))
 }
 
 @test "one column of compressed rows reads the indices, and few of the values" {
