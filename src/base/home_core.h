@@ -7,5 +7,6 @@
 
 #include <stdbool.h>
 
-/* Confines the calling thread to the home core, or frees it. Cheap when nothing changes. */
+/* Confines the calling thread to the home core, or frees it. Cheap when nothing changes. Free it
+ * before it starts a thread or a process, which would stay confined for good. */
 void home_core_keep(bool is_wanted);

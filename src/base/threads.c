@@ -263,7 +263,7 @@ int threads_spawn(pthread_t *thread, void *(*run)(void *context), void *context)
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked;
     sigset_t previous;
-    home_core_keep(false); /* or the new thread would inherit that core */
+    home_core_keep(false);
     sigfillset(&blocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&blocked, faults[i]);

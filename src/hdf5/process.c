@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/home_core.h"
 #include "base/memory.h"
 
 #define PROGRAM "slabfs-hdf5"
@@ -86,6 +87,7 @@ static int spawn(const char *mode, int socket, int lifeline, pid_t *pid)
     posix_spawnattr_setsigmask(&attributes, &none);
     /* A group of its own is out of reach of the terminal's Ctrl-C and Ctrl-Z. */
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+    home_core_keep(false);
     char *const arguments[] = {PROGRAM, (char *)mode, NULL};
     int code = arrange_descriptors(&actions, socket, lifeline)
                    ? ENOMEM
