@@ -127,13 +127,22 @@ static int spill_check_room(int descriptor, uint64_t blocks)
     return 0;
 }
 
+/* A dozen for each band that the cache holds, if their open blocks fit it. More are dealt slower.
+ */
+static size_t spill_count_groups(const struct sparse *sparse, uint64_t blocks)
+{
+    uint64_t dense_size = sparse->shape[0] * sparse->shape[1] * sparse->values->type->size;
+    uint64_t wanted =
+        MIN(dense_size / (cache_limit() / 16), cache_limit() / 8 / sizeof(struct block));
+    return MIN(MAX(wanted, SPILL_FEWEST_GROUPS), blocks / FEWEST_BLOCKS_IN_GROUP + 1);
+}
+
 int spill_new(const struct sparse *sparse, struct spill **out)
 {
     size_t value_size = sparse->values->type->size;
     size_t capacity = sizeof(struct block) / (sizeof(uint64_t) + value_size);
     uint64_t blocks = sparse->values->count / capacity;
-    size_t groups = MIN(MAX(cache_limit() / 8 / sizeof(struct block), SPILL_FEWEST_GROUPS),
-                        blocks / FEWEST_BLOCKS_IN_GROUP + 1);
+    size_t groups = spill_count_groups(sparse, blocks);
     struct spill *spill = allocate(1, sizeof *spill + groups * sizeof *spill->groups);
     if (!spill)
         return -ENOMEM;
