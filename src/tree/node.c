@@ -248,11 +248,6 @@ static void append_path(const struct node *node, name_part *part, struct buffer 
     }
 }
 
-static size_t whole_name(const struct node *node)
-{
-    return strlen(node->name);
-}
-
 static size_t member_name(const struct node *node)
 {
     return node->stem_size;
@@ -262,11 +257,6 @@ static size_t member_name(const struct node *node)
 static size_t dataset_name(const struct node *node)
 {
     return node->parent->object->naming == NAMING_PLAIN ? node->stem_size : 0;
-}
-
-void node_append_path(const struct node *node, struct buffer *out)
-{
-    append_path(node, whole_name, out);
 }
 
 void node_append_member_path(const struct node *node, struct buffer *out)

@@ -55,9 +55,8 @@ const char *node_link_target(const struct node *node);
 int node_list_xattrs(struct node *node, struct buffer *names);
 int node_get_xattr(struct node *node, const char *name, struct buffer *value);
 
-/* Appends the path from the root, starting with a slash. */
-void node_append_path(const struct node *node, struct buffer *out);
-/* The same for the dataset that the node shows, without any slice, suffix or view directory. */
+/* Appends the path of the dataset that the node shows: from the root, starting with a slash, and
+ * without any slice, suffix or view directory. */
 void node_append_dataset_path(const struct node *node, struct buffer *out);
 
 /* The file that the node's object belongs to. */
