@@ -1,9 +1,12 @@
 /* The thread pool and the cache, with more threads than this machine may have cores. */
+#include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "array/cache.h"
+#include "base/home_core.h"
 #include "base/stats.h"
 #include "base/threads.h"
 #include "base/work.h"
@@ -73,6 +76,81 @@ static void cancelling_stops_every_thread_of_a_loop(void **state)
     assert_in_range(done, 1, 10 + THREADS);
 }
 
+struct meeting {
+    atomic_uint arrived, left;
+    atomic_bool is_over;
+};
+
+static void attend(void *context)
+{
+    struct meeting *meeting = context;
+    meeting->arrived++;
+    while (!meeting->is_over)
+        usleep(100);
+    meeting->left++;
+}
+
+/* Gives up after a minute. */
+static unsigned await_count(const atomic_uint *count, unsigned wanted)
+{
+    for (int i = 0; i < 60000 && *count < wanted; i++)
+        usleep(1000);
+    return *count;
+}
+
+static void one_thread_feeds_until_the_rest_are_hurried_in(void **state)
+{
+    (void)state;
+    static struct meeting meeting;
+    for (int i = 0; i < THREADS; i++)
+        assert_true(threads_feed(attend, &meeting));
+    await_count(&meeting.arrived, 1);
+    usleep(20000);
+    unsigned at_first = meeting.arrived;
+    threads_hurry();
+    unsigned in_a_hurry = await_count(&meeting.arrived, THREADS);
+    meeting.is_over = true;
+    assert_int_equal(await_count(&meeting.left, THREADS), THREADS);
+    assert_int_equal(at_first, 1);
+    assert_int_equal(in_a_hurry, THREADS);
+}
+
+static void submitted_tasks_run_side_by_side(void **state)
+{
+    (void)state;
+    static struct meeting meeting;
+    for (int i = 0; i < THREADS; i++)
+        assert_true(threads_submit(attend, &meeting));
+    unsigned together = await_count(&meeting.arrived, THREADS);
+    meeting.is_over = true;
+    assert_int_equal(await_count(&meeting.left, THREADS), THREADS);
+    assert_int_equal(together, THREADS);
+}
+
+static void *count_cores(void *out)
+{
+    cpu_set_t allowed;
+    *(int *)out = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+    return NULL;
+}
+
+static void only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it(void **state)
+{
+    (void)state;
+    int cores, kept, inherited, freed;
+    count_cores(&cores);
+    home_core_keep(true);
+    count_cores(&kept);
+    pthread_t thread;
+    assert_int_equal(threads_spawn(&thread, count_cores, &inherited), 0);
+    pthread_join(thread, NULL);
+    home_core_keep(false);
+    count_cores(&freed);
+    assert_int_equal(kept, cores == 2 ? 1 : cores);
+    assert_int_equal(inherited, cores);
+    assert_int_equal(freed, cores);
+}
+
 struct lookups {
     uint64_t owner, keys;
     atomic_size_t fills;
@@ -128,6 +206,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pipeline_consumes_in_order_all_that_comes_before_its_first_failure),
         cmocka_unit_test(cancelling_stops_every_thread_of_a_loop),
+        cmocka_unit_test(one_thread_feeds_until_the_rest_are_hurried_in),
+        cmocka_unit_test(submitted_tasks_run_side_by_side),
+        cmocka_unit_test(only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it),
         cmocka_unit_test(an_entry_that_fits_is_filled_once_however_many_ask),
         cmocka_unit_test(the_cache_stays_within_its_limit),
     };
