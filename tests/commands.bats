@@ -170,6 +170,14 @@ is_mounted() {
     done
 }
 
+@test "a limit on the size of files is an error that names it, and run's command keeps its signal" {
+    fails_with 1 "ulimit -f" bash -c 'ulimit -f 64; "$SLABFS" cat "$SAMPLE" x >/dev/null'
+    python -c 'import numpy; numpy.save("x.npy", numpy.ones((1000, 100)))'
+    fails_with 1 "File too large" bash -c 'ulimit -f 64; "$SLABFS" cat x.npy vectors >x.bin'
+    run slabfs run "$SAMPLE" sh -c 'kill -XFSZ $$' 3>&-
+    same "$status" $((128 + $(kill -l XFSZ)))
+}
+
 @test "cat reports a full disk, and ends quietly when its reader leaves" {
     fails_with 1 "No space left" bash -c '"$SLABFS" cat "$SAMPLE" x >/dev/full'
     run -0 bash -c '"$SLABFS" cat "$SAMPLE" x.txt x.txt x.txt x.txt | head -1'

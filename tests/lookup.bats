@@ -118,3 +118,16 @@ lines = [",".join(map(str, row)) + "\n" for row in vectors[[0, 1, 1]].tolist()]
 assert slabfs(lookup + "csv").decode() == "".join(lines)
 PYTHON
 }
+
+@test "a table too large to map under ulimit -v is read instead" {
+    [[ -z ${SLABFS_SANITIZER:-} ]] || skip "a sanitizer's memory cannot be capped"
+    python - <<'END'
+import numpy
+table = numpy.lib.format.open_memmap("sparse.npy", "w+", "f4", (1 << 25, 64))
+rows = [7, 30000000, 3, 20000000, 9]
+table[rows] = numpy.random.default_rng(1).random((5, 64))
+table[rows].tofile("expected.bin")
+END
+    (ulimit -v $((4 << 20)) && slabfs lookup --threads 2 --view bin sparse.npy 7 30000000 3 20000000 9) >got.bin
+    cmp got.bin expected.bin
+}

@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,9 +54,16 @@ static void occupy_standard_descriptors(void)
             (void)open("/dev/null", O_RDONLY); /* NOLINT(android-cloexec-open): to be inherited */
 }
 
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
 int main(int count, char **arguments)
 {
     occupy_standard_descriptors();
+    /* Passing `ulimit -f` is then an error. Unlike SIG_IGN, a handler spares `run`'s command. */
+    (void)signal(SIGXFSZ, do_nothing);
     struct invocation invocation;
     const struct command *command;
     int exit_status;

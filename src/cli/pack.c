@@ -67,7 +67,7 @@ static int pack(const struct invocation *invocation, struct draft *draft)
 
 int command_pack(struct invocation *invocation)
 {
-    /* A limit on the size of files then gives an error, here and in the worker. */
+    /* A limit on the size of files then gives an error in the worker too. */
     (void)signal(SIGXFSZ, SIG_IGN);
     struct draft draft = {.descriptor = -1};
     int exit_status = command_report(pack(invocation, &draft));

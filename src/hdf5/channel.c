@@ -39,7 +39,8 @@ int channel_create(struct channel *channel, int socket)
     /* Sealed, so that nothing the worker does can raise SIGBUS here. */
     if (ftruncate(descriptor, sizeof *channel->memory) < 0 ||
         fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
-        status = fail_errno("cannot size the memory shared with slabfs-hdf5");
+        status = fail_errno("cannot size the memory shared with slabfs-hdf5%s",
+                            errno == EFBIG ? ", which needs 1 MiB of ulimit -f" : "");
     if (status == 0)
         status = channel_send_descriptor(socket, descriptor);
     if (status == 0)

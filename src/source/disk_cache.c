@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -309,13 +308,10 @@ void disk_cache_store(struct file *source, const char *part, disk_cache_fill *fi
 
 int disk_cache_write(int descriptor, const void *data, size_t size)
 {
-    /* Writing past `ulimit -f` would end the process with a signal. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-        (rlim_t)lseek(descriptor, 0, SEEK_CUR) + size > limit.rlim_cur)
-        return fail(ENOSPC, "the file would be larger than ulimit -f allows");
     for (size_t done = 0; done < size;) {
         ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        if (written < 0 && errno == EFBIG)
+            return fail(ENOSPC, "the file would be larger than ulimit -f or its filesystem allows");
         if (written < 0 && errno != EINTR)
             return fail_errno("cannot write to the cache");
         done += (size_t)MAX(written, 0);

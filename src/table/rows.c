@@ -10,17 +10,15 @@ enum {
     MOST_PREFETCHED = 2048 /* of a row; the processor takes over from there */
 };
 
-int rows_map(const struct array *matrix, struct placement placement, const char **out)
+const char *rows_map(const struct array *matrix, struct placement placement)
 {
-    *out = NULL;
     if (!placement.file)
-        return 0;
+        return NULL;
     uint64_t size = placement.file->stat.st_size;
     if (placement.offset > size || matrix->count * matrix->type->size > size - placement.offset)
-        return 0;
-    TRY(file_map(placement.file, out));
-    *out += placement.offset;
-    return 0;
+        return NULL;
+    const char *data;
+    return file_map(placement.file, &data) == 0 ? data + placement.offset : NULL;
 }
 
 void rows_prefetch(const char *row, size_t size)
@@ -44,9 +42,7 @@ static void gather_mapped(const struct array *matrix, const char *data, const ui
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
                 size_t count, void *out)
 {
-    const char *data = NULL;
-    if (count >= FEWEST_MAPPED_ROWS)
-        TRY(rows_map(matrix, placement, &data));
+    const char *data = count >= FEWEST_MAPPED_ROWS ? rows_map(matrix, placement) : NULL;
     if (data) {
         gather_mapped(matrix, data, rows, count, out);
         return file_verify(placement.file, 0);

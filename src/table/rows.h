@@ -11,9 +11,9 @@ struct placement {
     uint64_t offset;
 };
 
-/* Sets `*out` to the matrix in its file's mapping, or to NULL if it lies in none. What is read
- * there counts only once file_verify has passed. */
-int rows_map(const struct array *matrix, struct placement placement, const char **out);
+/* The matrix in its file's mapping, or NULL if it lies in none or the file cannot be mapped. What is
+ * read there counts only once file_verify has passed. */
+const char *rows_map(const struct array *matrix, struct placement placement);
 
 /* Starts to fetch a row of a mapping. */
 void rows_prefetch(const char *row, size_t size);

@@ -135,8 +135,8 @@ int subwords_compose(const struct subwords *subwords, const struct span *words, 
                      bool are_known, float *vectors)
 {
     size_t dimensions = subwords->ngrams->shape[1], added = 0;
-    struct sum sum = {.subwords = subwords};
-    TRY(rows_map(subwords->ngrams, subwords->placement, &sum.mapped));
+    struct sum sum = {.subwords = subwords,
+                      .mapped = rows_map(subwords->ngrams, subwords->placement)};
     sum.widened = allocate_uninitialised(2 * dimensions, sizeof(float));
     if (!sum.widened)
         return -ENOMEM;
