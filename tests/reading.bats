@@ -155,6 +155,14 @@ END
     (($(statistic .cache.peak_bytes) <= 8 << 20))
 }
 
+@test "a request that spans two large pieces does not hold both" {
+    write_matrix 'chunks=(1536, 8)'
+    mount_source --cache-size 8M x.h5
+    # The header shifts each piece off the edges of the requests, and these come one at a time.
+    dd if=mnt/x.npy bs=128K iflag=direct status=none | tail -c $((24 << 20)) | cmp - x.bin
+    (($(statistic .cache.peak_bytes) <= 8 << 20))
+}
+
 @test "a single chunk larger than the cache is decoded once" {
     write_matrix 'chunks=(6144, 1024)'
     mount_source --cache-size 2M x.h5

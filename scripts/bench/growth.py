@@ -37,6 +37,9 @@ GROWTHS = {
     "sparse": Growth(
         "A column of 50 million sparse entries", sized(convention_inputs.sparse, 50_000), "X@:,7"
     ),
+    "columns": Growth(
+        "A whole CSC matrix of 8 GB", sized(convention_inputs.tenx, 10_000), "matrix.bin"
+    ),
     "table": Growth("A text table of 400,000 rows", sized(table_inputs.text, 40_000), "vectors"),
 }
 

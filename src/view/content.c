@@ -146,8 +146,8 @@ struct answer {
     struct iovec runs[CONTENT_MOST_RUNS];
     int run_count;
     struct cache_entry *pieces[2];
-    char *rendered;
-    size_t rendered_size;
+    char *tail, *rendered;
+    size_t tail_size, rendered_size;
 };
 
 static void answer_add(struct answer *answer, const char *data, size_t size)
@@ -165,6 +165,19 @@ static void answer_add_overlap(struct answer *answer, const struct buffer *bytes
         answer_add(answer, bytes->data + (from - start), to - from);
 }
 
+/* Copies the last run out of the first piece, so that the next can have that one's memory. */
+static int answer_let_go(struct answer *answer)
+{
+    struct iovec *run = &answer->runs[answer->run_count - 1];
+    answer->tail_size = run->iov_len;
+    if (!(answer->tail = cache_borrow(answer->tail_size)))
+        return -ENOMEM;
+    run->iov_base = memcpy(answer->tail, run->iov_base, run->iov_len);
+    cache_release(answer->pieces[0]);
+    answer->pieces[0] = NULL;
+    return 0;
+}
+
 static int answer_add_body(struct answer *answer, struct content *content, uint64_t offset,
                            uint64_t end)
 {
@@ -172,6 +185,8 @@ static int answer_add_body(struct answer *answer, struct content *content, uint6
         content->readers ? readers_note(content->readers, offset, end - offset) : NULL;
     for (size_t i = 0; reader && offset < end && i < COUNT_OF(answer->pieces); i++) {
         uint64_t start;
+        if (i > 0 && answer->pieces[0]->size > cache_limit() / 4)
+            TRY(answer_let_go(answer));
         TRY(reader_piece(reader, offset, &answer->pieces[i], &start));
         if (!answer->pieces[i])
             break;
@@ -211,6 +226,7 @@ int content_read(struct content *content, uint64_t offset, size_t size, content_
     }
     for (size_t i = 0; i < COUNT_OF(answer.pieces); i++)
         cache_release(answer.pieces[i]);
+    cache_return(answer.tail, answer.tail_size);
     cache_return(answer.rendered, answer.rendered_size);
     return status;
 }
