@@ -11,8 +11,8 @@ struct placement {
     uint64_t offset;
 };
 
-/* The matrix in its file's mapping, or NULL if it lies in none or the file cannot be mapped. What is
- * read there counts only once file_verify has passed. */
+/* The matrix in its file's mapping, or NULL if it lies in none or the file cannot be mapped. What
+ * is read there counts only once file_verify has passed. */
 const char *rows_map(const struct array *matrix, struct placement placement);
 
 /* Starts to fetch a row of a mapping. */

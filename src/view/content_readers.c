@@ -23,7 +23,7 @@ struct reader {
     uint64_t damaged_piece;
     uint64_t passed; /* pieces behind `piece` that have not been dropped */
     bool has_had_piece;
-    uint64_t requested; /* pieces beyond `piece` that have been queued */
+    uint64_t requested;          /* pieces beyond `piece` that have been queued */
     _Atomic uint64_t unfinished; /* prefetches, of this sequence or of the one it replaced */
 };
 
