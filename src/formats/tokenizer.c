@@ -14,8 +14,13 @@ struct token {
 };
 
 /* What is wanted of the document, which may give it in any order. */
-struct document {
-    struct buffer model, added; /* of struct token */
+struct vocabulary {
+    struct span *tokens; /* by id; without `data` where no token has it */
+    uint64_t room, count;
+    uint64_t entries, named; /* of the model's vocabulary, and how many of them have a token */
+    struct token unplaced;   /* the first of them whose id is past the room */
+    struct buffer added;     /* of struct token */
+    uint64_t rowless;        /* added tokens whose id is past the room */
 };
 
 static size_t count_tokens(const struct buffer *tokens)
@@ -28,35 +33,62 @@ static struct token *token_at(const struct buffer *tokens, size_t index)
     return (struct token *)tokens->data + index;
 }
 
-static int add_token(struct buffer *tokens, uint64_t id, struct span text)
-{
-    buffer_append(tokens, &(struct token){id, text}, sizeof(struct token));
-    return buffer_status(tokens);
-}
-
 static uint64_t id_of(const struct json_item *item)
 {
     uint64_t id;
     return item->kind == JSON_KIND_NUMBER && span_to_index(item->text, INT64_MAX, &id) ? id : NO_ID;
 }
 
+static void place(struct vocabulary *vocabulary, struct token token)
+{
+    vocabulary->tokens[token.id] = token.text;
+    vocabulary->count = MAX(vocabulary->count, token.id + 1);
+}
+
+static int place_model_token(struct vocabulary *vocabulary, struct token token)
+{
+    if (token.id == NO_ID)
+        return fail(EINVAL, "the token '%.*s' has no id", SPAN_ARGS(token.text));
+    if (token.id < vocabulary->count && vocabulary->tokens[token.id].data)
+        return fail(EINVAL, "two tokens have id %" PRIu64, token.id);
+    vocabulary->named++;
+    if (token.id < vocabulary->room)
+        place(vocabulary, token);
+    else if (!vocabulary->unplaced.text.data)
+        vocabulary->unplaced = token;
+    return 0;
+}
+
+static int check_named(const struct vocabulary *vocabulary)
+{
+    if (vocabulary->named < vocabulary->entries)
+        return fail(EINVAL, "entry %" PRIu64 " of its vocabulary has no token", vocabulary->named);
+    return 0;
+}
+
 /* An object from token to id, or for Unigram a list of [token, score]. */
-static int visit_vocabulary(struct buffer *tokens, const struct json_item *item)
+static int visit_vocabulary(struct vocabulary *vocabulary, const struct json_item *item)
 {
     const struct json_step *entry = &item->path[2], *part = &item->path[3];
-    if (item->depth == 3)
-        return add_token(tokens, entry->name.data ? id_of(item) : entry->index, entry->name);
+    if (item->depth == 3) {
+        TRY(check_named(vocabulary));
+        vocabulary->entries++;
+        if (entry->name.data)
+            return place_model_token(vocabulary, (struct token){id_of(item), entry->name});
+    }
     if (item->depth == 4 && !entry->name.data && !part->name.data && part->index == 0 &&
         item->kind == JSON_KIND_STRING)
-        token_at(tokens, count_tokens(tokens) - 1)->text = item->text;
+        return place_model_token(vocabulary, (struct token){entry->index, item->text});
     return 0;
 }
 
 /* A list of objects, each with an id and a content. */
 static int visit_added(struct buffer *tokens, const struct json_item *item)
 {
-    if (item->depth == 2)
-        return add_token(tokens, NO_ID, (struct span){0});
+    if (item->depth == 2) {
+        buffer_append(tokens, &(struct token){.id = NO_ID}, sizeof(struct token));
+        return buffer_status(tokens);
+    }
     struct token *token = token_at(tokens, count_tokens(tokens) - 1);
     if (item->depth == 3 && span_is(item->path[2].name, "id"))
         token->id = id_of(item);
@@ -68,57 +100,38 @@ static int visit_added(struct buffer *tokens, const struct json_item *item)
 
 static int visit(void *context, const struct json_item *item)
 {
-    struct document *document = context;
+    struct vocabulary *vocabulary = context;
     const struct json_step *path = item->path;
     if (item->depth > 2 && span_is(path[0].name, "model") && span_is(path[1].name, "vocab"))
-        return visit_vocabulary(&document->model, item);
+        return visit_vocabulary(vocabulary, item);
     if (item->depth > 1 && span_is(path[0].name, "added_tokens") && !path[1].name.data)
-        return visit_added(&document->added, item);
+        return visit_added(&vocabulary->added, item);
     return 0;
 }
 
-struct vocabulary {
-    struct span *tokens; /* by id; without `data` where no token has it */
-    uint64_t room, count;
-    uint64_t rowless; /* added tokens whose id is past the rows */
-};
-
-static int place(struct vocabulary *vocabulary, uint64_t id, struct span token)
+static int check_model_tokens(const struct vocabulary *vocabulary, uint64_t rows)
 {
-    if (id >= vocabulary->room)
+    if (vocabulary->entries == 0)
+        return fail(EINVAL, "it has no vocabulary at model.vocab");
+    if (vocabulary->entries > rows)
+        return fail(EINVAL, "it has %" PRIu64 " tokens, but the embedding has %" PRIu64 " rows",
+                    vocabulary->entries, rows);
+    if (vocabulary->unplaced.text.data)
         return fail(EINVAL, "the token '%.*s' has id %" PRIu64 ", for which there is no row",
-                    SPAN_ARGS(token), id);
-    vocabulary->tokens[id] = token;
-    vocabulary->count = MAX(vocabulary->count, id + 1);
-    return 0;
+                    SPAN_ARGS(vocabulary->unplaced.text), vocabulary->unplaced.id);
+    return check_named(vocabulary);
 }
 
-static int place_model_tokens(struct vocabulary *vocabulary, const struct buffer *tokens)
+static int place_added_tokens(struct vocabulary *vocabulary)
 {
-    for (size_t i = 0; i < count_tokens(tokens); i++) {
-        struct token token = *token_at(tokens, i);
-        if (!token.text.data)
-            return fail(EINVAL, "entry %zu of its vocabulary has no token", i);
-        if (token.id == NO_ID)
-            return fail(EINVAL, "the token '%.*s' has no id", SPAN_ARGS(token.text));
-        if (token.id < vocabulary->room && vocabulary->tokens[token.id].data)
-            return fail(EINVAL, "two tokens have id %" PRIu64, token.id);
-        TRY(place(vocabulary, token.id, token.text));
-    }
-    return 0;
-}
-
-static int place_added_tokens(struct vocabulary *vocabulary, const struct buffer *tokens,
-                              uint64_t rows)
-{
-    for (size_t i = 0; i < count_tokens(tokens); i++) {
-        struct token token = *token_at(tokens, i);
+    for (size_t i = 0; i < count_tokens(&vocabulary->added); i++) {
+        struct token token = *token_at(&vocabulary->added, i);
         if (token.id == NO_ID || !token.text.data)
             return fail(EINVAL, "added token %zu has no id or no content", i);
-        if (token.id >= rows)
-            vocabulary->rowless++;
+        if (token.id < vocabulary->room)
+            place(vocabulary, token);
         else
-            TRY(place(vocabulary, token.id, token.text));
+            vocabulary->rowless++;
     }
     return 0;
 }
@@ -144,40 +157,23 @@ static int make_keys(const struct vocabulary *vocabulary, struct buffer *warning
     return keys_build(&list, out);
 }
 
-static int index_tokens(const struct document *document, uint64_t rows, struct buffer *warnings,
-                        struct keys **out)
-{
-    uint64_t count = count_tokens(&document->model);
-    if (count == 0)
-        return fail(EINVAL, "it has no vocabulary at model.vocab");
-    if (count > rows)
-        return fail(EINVAL, "it has %" PRIu64 " tokens, but the embedding has %" PRIu64 " rows",
-                    count, rows);
-    struct vocabulary vocabulary = {.room = MIN(rows, KEYS_LIMIT)};
-    vocabulary.tokens = allocate(vocabulary.room, sizeof *vocabulary.tokens);
-    if (!vocabulary.tokens)
-        return -ENOMEM;
-    int status = place_model_tokens(&vocabulary, &document->model);
-    if (status >= 0)
-        status = place_added_tokens(&vocabulary, &document->added, rows);
-    if (status >= 0)
-        status = make_keys(&vocabulary, warnings, out);
-    free(vocabulary.tokens);
-    return status;
-}
-
 static int read_document(struct file *file, uint64_t rows, struct buffer *warnings,
                          struct keys **out)
 {
     uint64_t size = (uint64_t)file->stat.st_size;
     char *text;
     TRY(json_file_load(file, 0, size, &text));
-    struct document document = {0};
-    int status = json_scan(text, size, visit, &document);
+    struct vocabulary vocabulary = {.room = MIN(rows, KEYS_LIMIT)};
+    vocabulary.tokens = allocate(vocabulary.room, sizeof *vocabulary.tokens);
+    int status = vocabulary.tokens ? json_scan(text, size, visit, &vocabulary) : -ENOMEM;
     if (status >= 0)
-        status = index_tokens(&document, rows, warnings, out);
-    buffer_free(&document.model);
-    buffer_free(&document.added);
+        status = check_model_tokens(&vocabulary, rows);
+    if (status >= 0)
+        status = place_added_tokens(&vocabulary);
+    if (status >= 0)
+        status = make_keys(&vocabulary, warnings, out);
+    buffer_free(&vocabulary.added);
+    free(vocabulary.tokens);
     free(text);
     return status;
 }
