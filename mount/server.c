@@ -101,7 +101,11 @@ static bool receive(struct fuse_buf *buffer)
             continue;
         struct pollfd watched[] = {{fuse_session_fd(server.session), POLLIN, 0},
                                    {server.ended, POLLIN, 0}};
-        if (poll(watched, COUNT_OF(watched), -1) > 0 && watched[1].revents)
+        /* It leaves the home core before it sleeps for long. */
+        int timeout = threads_are_feeding() ? LONGEST_PAUSE_IN_FEEDING / MILLISECOND : -1;
+        if (timeout < 0)
+            home_core_keep(false);
+        if (poll(watched, COUNT_OF(watched), timeout) > 0 && watched[1].revents)
             return false;
     }
 }

@@ -166,6 +166,16 @@ for text in "7", "3000,5:", "100:190:7,3::5", "0:2,:1000:2", "2990:,:-1", ":,9":
     same "$(find cache -type f)" ""
 }
 
+@test "the copies of many matrices of compressed columns share one descriptor" {
+    large_csc
+    mkdir data
+    for number in 1 2 3; do cp sparse.h5 "data/$number.h5"; done
+    mount_source --cache-size 1M data
+    for number in 1 2 3; do cmp -n 3M "mnt/$number.h5/X.npy" dense.npy; done
+    for number in 1 2 3; do cmp "mnt/$number.h5/X.npy" dense.npy; done
+    same "$(find "/proc/$(statistic .pid)/fd" -lname "$PWD/cache/*" | wc -l)" 1
+}
+
 @test "compressed columns that outgrow the cache read the same with no place for a copy" {
     large_csc
     XDG_CACHE_HOME=$PWD/dense.npy TMPDIR=$PWD/missing slabfs cat --cache-size 2M sparse.h5 X.npy \

@@ -76,6 +76,25 @@ END
 }
 
 # bats test_tags=concurrent
+@test "once a reader has stopped, every thread may run on all the cores that it was given" {
+    write_matrix 'chunks=(256, 1024)'
+    mount_source x.h5
+    # Slowly, so that one thread keeps up.
+    python - <<'END'
+import time
+with open("mnt/x", "rb", buffering=0) as file:
+    for _ in range(96):
+        file.read(128 << 10)
+        time.sleep(0.001)
+END
+    daemon=$(daemon_of mnt)
+    are_free() {
+        same "$(grep -h Cpus_allowed_list "/proc/$daemon"/task/*/status | sort -u)" \
+            "$(grep Cpus_allowed_list /proc/self/status)"
+    }
+    eventually are_free
+}
+
 @test "a reader that takes each block from its end, as memcpy does, has each chunk decoded once" {
     write_matrix 'chunks=(64, 1024)'
     mount_source x.h5

@@ -22,6 +22,15 @@ static bool confine(void)
     return sched_setaffinity(0, sizeof only, &only) == 0;
 }
 
+/* Unless taskset has given the thread other cores meanwhile. */
+static void release(void)
+{
+    cpu_set_t now;
+    if (sched_getaffinity(0, sizeof now, &now) == 0 && CPU_COUNT(&now) == 1 &&
+        CPU_ISSET(home, &now))
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 void home_core_keep(bool is_wanted)
 {
     static _Thread_local bool was_wanted;
@@ -29,6 +38,6 @@ void home_core_keep(bool is_wanted)
         return;
     was_wanted = is_wanted;
     if (is_kept)
-        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+        release();
     is_kept = is_wanted && confine();
 }

@@ -5,11 +5,8 @@
 #include <stdio.h>
 #include <sys/queue.h>
 
-#include "base/clock.h"
 #include "base/home_core.h"
 #include "base/work.h"
-
-#define LONGEST_PAUSE_IN_FEEDING (10 * MILLISECOND)
 
 enum {
     MOST_THREADS = 1024
@@ -130,6 +127,21 @@ static bool run_a_task(void)
     return true;
 }
 
+/* Called with the lock held. */
+static void await_work(void)
+{
+    if (!is_feeder) {
+        pool.sleeping_helpers++;
+        pthread_cond_wait(&pool.helper_woken, &pool.lock);
+        pool.sleeping_helpers--;
+    } else if (threads_are_feeding()) {
+        clock_wait(&pool.feeder_woken, &pool.lock, LONGEST_PAUSE_IN_FEEDING);
+    } else {
+        home_core_keep(false);
+        pthread_cond_wait(&pool.feeder_woken, &pool.lock);
+    }
+}
+
 static void *serve(void *self)
 {
     is_feeder = self == pool.threads;
@@ -141,9 +153,7 @@ static void *serve(void *self)
         pool.busy--;
         if (pool.stopping)
             break;
-        pool.sleeping_helpers += !is_feeder;
-        pthread_cond_wait(is_feeder ? &pool.feeder_woken : &pool.helper_woken, &pool.lock);
-        pool.sleeping_helpers -= !is_feeder;
+        await_work();
     }
     pthread_mutex_unlock(&pool.lock);
     return NULL;
@@ -244,8 +254,8 @@ void threads_hurry(void)
         return;
     pthread_mutex_lock(&pool.lock);
     pool.is_hurried = pool.unfinished_tasks > 0;
-    /* Even a lone task may be in a loop that nobody was woken for. */
-    unlock_and_wake(TAILQ_EMPTY(&pool.loops) ? MAX(pool.unfinished_tasks, 1) - 1 : pool.size);
+    /* The feeder may be in a loop that nobody was woken for. */
+    unlock_and_wake(TAILQ_EMPTY(&pool.loops) ? pool.unfinished_tasks : pool.size);
 }
 
 bool threads_are_feeding(void)

@@ -3,7 +3,10 @@
 
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+
+#define LONGEST_PAUSE_IN_FEEDING (10 * MILLISECOND)
 
 /* Call before any parallel work. 0 means the CPUs that the process may use. */
 void threads_configure(unsigned count);
@@ -30,7 +33,7 @@ bool threads_submit(void (*run)(void *context), void *context);
  * other cores to the reader, until threads_hurry calls the rest in. */
 bool threads_feed(void (*run)(void *context), void *context);
 void threads_hurry(void);
-/* True while that one thread is keeping up with a stream of them. */
+/* True while that one thread is keeping up with a stream of them that has no long pause. */
 bool threads_are_feeding(void);
 
 /* True while the pool has nothing to do. */

@@ -103,8 +103,10 @@ static int sparse_try_spill(void *context)
 {
     struct matrix *matrix = context;
     int status = spill_new(&matrix->sparse, &matrix->spill);
-    if (status == -EINTR)
+    if (error_is_transient(status)) {
+        matrix->columns_passed = 0;
         return status;
+    }
     if (status < 0)
         log_line("reading a sparse matrix slowly, without a copy by rows: %s", error_text());
     return 0;
@@ -125,8 +127,9 @@ static int sparse_choose_spill(struct matrix *matrix, struct range rows, struct 
         sparse->values->count > cache_limit() / 4 / (size + sparse->indices->type->size);
     bool is_band = rows.count * columns.count * size >= cache_limit() / 32;
     if (is_large && is_band && by_rows < by_columns / SPILL_COST &&
-        atomic_fetch_add(&matrix->columns_passed, columns.count) / PASSES_BEFORE_SPILL >= width)
-        TRY(once_run(&matrix->spilled, sparse_try_spill, matrix));
+        atomic_fetch_add(&matrix->columns_passed, columns.count) / PASSES_BEFORE_SPILL >= width &&
+        once_run(&matrix->spilled, sparse_try_spill, matrix) == -EINTR)
+        return -EINTR;
     if (by_rows < by_columns && once_is_done(&matrix->spilled))
         *out = matrix->spill;
     return 0;

@@ -3,15 +3,13 @@
  * An entry's position is index * line count + line, and a group is a range of positions. One pass
  * deals the entries out to a block for each group, which is appended to the file when it is full.
  */
-#include <sys/statvfs.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "array/cache.h"
 #include "base/buffer.h"
 #include "base/threads.h"
 #include "convention/sparse_entries.h"
-#include "source/disk_cache.h"
+#include "source/scratch.h"
 
 enum {
     BLOCK_WORDS = 504,          /* no power of two, or open blocks would share sets of the cache */
@@ -35,7 +33,7 @@ struct group {
 };
 
 struct spill {
-    int descriptor;
+    struct scratch room;
     uint64_t line_count, group_span;
     size_t value_size, capacity, group_count;
     struct group groups[];
@@ -60,7 +58,7 @@ static int spill_write_block(struct dealing *dealing, size_t group)
 {
     const struct block *block = &dealing->open_blocks[group];
     struct written_block written = {dealing->file_size, XXH3_64bits(block, sizeof *block)};
-    TRY(disk_cache_write(dealing->spill->descriptor, block, sizeof *block));
+    TRY(scratch_write(&dealing->spill->room, written.offset, sizeof *block, block));
     dealing->file_size += sizeof *block;
     buffer_append(&dealing->spill->groups[group].blocks, &written, sizeof written);
     return buffer_status(&dealing->spill->groups[group].blocks);
@@ -117,16 +115,6 @@ static int spill_fill(struct spill *spill, const struct sparse *sparse)
     return status;
 }
 
-static int spill_check_room(int descriptor, uint64_t blocks)
-{
-    struct statvfs disk;
-    if (fstatvfs(descriptor, &disk) < 0)
-        return fail_errno("cannot measure the free space");
-    if (blocks > (uint64_t)disk.f_bavail * disk.f_frsize / 2 / sizeof(struct block))
-        return fail(ENOSPC, "the copy would take more than half of the free space");
-    return 0;
-}
-
 /* A dozen for each band that the cache holds, if their open blocks fit it. More are dealt slower.
  */
 static size_t spill_count_groups(const struct sparse *sparse, uint64_t blocks)
@@ -146,15 +134,15 @@ int spill_new(const struct sparse *sparse, struct spill **out)
     struct spill *spill = allocate(1, sizeof *spill + groups * sizeof *spill->groups);
     if (!spill)
         return -ENOMEM;
-    spill->descriptor = disk_cache_open_scratch();
     spill->line_count = sparse->shape[sparse->compressed_axis];
     spill->group_span = divide_up(sparse->shape[0] * sparse->shape[1], groups);
     spill->value_size = value_size;
     spill->capacity = capacity;
     spill->group_count = groups;
-    int status = spill->descriptor;
+    uint64_t size;
+    int status = multiply_sizes(blocks + groups, sizeof(struct block), &size);
     if (status >= 0)
-        status = spill_check_room(spill->descriptor, blocks + groups);
+        status = scratch_reserve(size, &spill->room);
     if (status >= 0)
         status = spill_fill(spill, sparse);
     if (status < 0)
@@ -170,8 +158,7 @@ void spill_free(struct spill *spill)
         return;
     for (size_t i = 0; i < spill->group_count; i++)
         buffer_free(&spill->groups[i].blocks);
-    if (spill->descriptor >= 0)
-        close(spill->descriptor);
+    scratch_release(&spill->room);
     free(spill);
 }
 
@@ -195,7 +182,7 @@ static int spill_search_block(const struct search *search, struct written_block 
     const struct spill *spill = search->spill;
     const struct hunt *hunt = search->hunt;
     struct block block;
-    TRY(file_read_borrowed(spill->descriptor, written.offset, sizeof block, &block));
+    TRY(scratch_read(&spill->room, written.offset, sizeof block, &block));
     if (XXH3_64bits(&block, sizeof block) != written.checksum)
         return fail(EIO, "the temporary copy of a sparse matrix is damaged");
     struct hit hits[BLOCK_WORDS];

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -306,10 +307,11 @@ void disk_cache_store(struct file *source, const char *part, disk_cache_fill *fi
     close(place.directory);
 }
 
-int disk_cache_write(int descriptor, const void *data, size_t size)
+int disk_cache_write_at(int descriptor, off_t offset, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        struct iovec rest = {(char *)data + done, size - done};
+        ssize_t written = pwritev2(descriptor, &rest, 1, offset < 0 ? -1 : offset + (off_t)done, 0);
         if (written < 0 && errno == EFBIG)
             return fail(ENOSPC, "the file would be larger than ulimit -f or its filesystem allows");
         if (written < 0 && errno != EINTR)
@@ -317,4 +319,9 @@ int disk_cache_write(int descriptor, const void *data, size_t size)
         done += (size_t)MAX(written, 0);
     }
     return 0;
+}
+
+int disk_cache_write(int descriptor, const void *data, size_t size)
+{
+    return disk_cache_write_at(descriptor, -1, data, size);
 }

@@ -13,6 +13,8 @@
 typedef int disk_cache_fill(void *context, int descriptor);
 
 int disk_cache_write(int descriptor, const void *data, size_t size);
+/* With `offset` -1 it is the same. */
+int disk_cache_write_at(int descriptor, off_t offset, const void *data, size_t size);
 
 /* Returns the descriptor of an empty file without a name, beside the entries or else in $TMPDIR. */
 int disk_cache_open_scratch(void);
