@@ -7,6 +7,7 @@
 
 #define LEAD_EACH_THREAD (4 * MIB)
 #define LARGE_PIECE (2 * MIB)
+#define STREAMING_REQUEST (64 * KIB)
 #define NO_PIECE UINT64_MAX
 
 enum {
@@ -23,7 +24,8 @@ struct reader {
     uint64_t damaged_piece;
     uint64_t passed; /* pieces behind `piece` that have not been dropped */
     bool has_had_piece;
-    uint64_t requested;          /* pieces beyond `piece` that have been queued */
+    bool is_streaming;  /* its requests are as large as the kernel's read-ahead makes them */
+    uint64_t requested; /* pieces beyond `piece` that have been queued */
     _Atomic uint64_t unfinished; /* prefetches, of this sequence or of the one it replaced */
 };
 
@@ -98,6 +100,7 @@ struct reader *readers_note(struct readers *readers, uint64_t offset, size_t siz
     if (sequence_runs_backwards(&reader->sequence) != ran_backwards)
         reader->piece = NO_PIECE;
     reader->last_seen = ++readers->clock;
+    reader->is_streaming = size >= STREAMING_REQUEST;
     bool is_sequence = sequence_is_established(&reader->sequence) &&
                        reader->sequence.bytes >= body->pace.piece * body->pace.weight / 64;
     pthread_mutex_unlock(&readers->lock);
@@ -191,7 +194,8 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
     prefetch->work.tally = work_current() ? tally_ref(work_current()->tally) : NULL;
     content_ref(piece.readers->content);
     reader->unfinished++;
-    if (threads_feed(prefetch_run, prefetch))
+    /* A reader that waits for each small answer leaves its core free, and wants ours. */
+    if ((reader->is_streaming ? threads_feed : threads_submit)(prefetch_run, prefetch))
         return true;
     reader->unfinished--;
     content_unref(piece.readers->content);
