@@ -5,7 +5,7 @@
 #include "base/work.h"
 #include "view/content_sequence.h"
 
-#define LEAD_EACH_THREAD (4 * MIB)
+#define LEAD_EACH_THREAD (8 * MIB)
 #define LARGE_PIECE (2 * MIB)
 #define STREAMING_REQUEST (64 * KIB)
 #define NO_PIECE UINT64_MAX
