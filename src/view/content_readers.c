@@ -24,8 +24,9 @@ struct reader {
     uint64_t damaged_piece;
     uint64_t passed; /* pieces behind `piece` that have not been dropped */
     bool has_had_piece;
-    bool is_streaming;  /* its requests are as large as the kernel's read-ahead makes them */
-    uint64_t requested; /* pieces beyond `piece` that have been queued */
+    bool is_streaming; /* its requests are as large as the kernel's read-ahead makes them */
+    bool has_had_lead, has_outrun_feeder;
+    uint64_t requested;          /* pieces beyond `piece` that have been queued */
     _Atomic uint64_t unfinished; /* prefetches, of this sequence or of the one it replaced */
 };
 
@@ -76,6 +77,7 @@ static struct reader *find_reader(struct readers *readers, uint64_t offset, size
     oldest->sequence = (struct sequence){0};
     oldest->blocks_each_piece = readers->body->blocks_each_piece;
     oldest->piece = oldest->damaged_piece = NO_PIECE;
+    oldest->has_had_lead = oldest->has_outrun_feeder = false;
     return oldest;
 }
 
@@ -195,7 +197,8 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
     content_ref(piece.readers->content);
     reader->unfinished++;
     /* A reader that waits for each small answer leaves its core free, and wants ours. */
-    if ((reader->is_streaming ? threads_feed : threads_submit)(prefetch_run, prefetch))
+    bool is_fed = reader->is_streaming && !reader->has_outrun_feeder;
+    if ((is_fed ? threads_feed : threads_submit)(prefetch_run, prefetch))
         return true;
     reader->unfinished--;
     content_unref(piece.readers->content);
@@ -247,8 +250,12 @@ static void advance(struct reader *reader)
     for (uint64_t wanted = pieces_wanted(reader); reader->requested < wanted; reader->requested++)
         if (!prefetch_start(reader, piece_ahead(reader, reader->requested + 1)))
             break;
-    if (reader->unfinished > reader->requested / 2)
+    reader->has_had_lead |= reader->unfinished < reader->requested / 8;
+    if (reader->unfinished > reader->requested / 2) {
+        /* To go back and forth between one thread and all is slower than to stay with all. */
+        reader->has_outrun_feeder = reader->has_had_lead;
         threads_hurry();
+    }
 }
 
 /* Finds the oldest piece that the reader has left too far behind to come back to. */
