@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/fuse.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -96,9 +97,11 @@ static bool receive(struct fuse_buf *buffer)
             return true;
         if (size != -EAGAIN && size != -EINTR && size != -ENOMEM)
             return false;
-        /* Polling must not take a core from decoding. */
-        if (threads_are_idle() && clock_now() < poll_until)
+        /* Polling must not take a core from decoding, nor from a caller that was woken on ours. */
+        if (threads_are_idle() && clock_now() < poll_until) {
+            sched_yield();
             continue;
+        }
         struct pollfd watched[] = {{fuse_session_fd(server.session), POLLIN, 0},
                                    {server.ended, POLLIN, 0}};
         /* It leaves the home core before it sleeps for long. */
