@@ -317,6 +317,20 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
     return status;
 }
 
+bool inodes_entry_holds(struct inodes *inodes, const struct fuse_entry_param *entry)
+{
+    const struct inode *inode = inodes_get(inodes, entry->ino);
+    pthread_mutex_lock(&inodes->lock);
+    bool is_live = inode->is_leased && inode->is_named && inode->list == &inodes->kept;
+    pthread_mutex_unlock(&inodes->lock);
+    return is_live && entry->attr_timeout == FOR_EVER;
+}
+
+int64_t inode_searched_at(const struct inode *inode)
+{
+    return inode->searched_at;
+}
+
 struct tally *inode_tally(struct inode *inode, const struct node *node)
 {
     if (!inode->tally && node_type(node) == S_IFREG && !node_is_volatile(node)) {

@@ -19,6 +19,9 @@ struct inode *inodes_get(struct inodes *inodes, fuse_ino_t id);
 /* Opens `name`, fills in `entry` for the kernel and counts one lookup. Returns as node_lookup. */
 int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
                   struct fuse_entry_param *entry);
+/* True if an entry that was looked up earlier, and is not forgotten, is what a lookup would give
+ * now, as long as its directory's source is unchanged. */
+bool inodes_entry_holds(struct inodes *inodes, const struct fuse_entry_param *entry);
 void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups);
 
 /* A reference to the node that the inode stands for. NULL for a directory that was dismissed, which
@@ -31,6 +34,9 @@ int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node 
 const struct settings *inodes_settings(const struct inodes *inodes);
 /* Appends each name from the root down, after a slash. */
 void inode_append_path(const struct inode *inode, struct buffer *out);
+
+/* When the latest lookup in a directory ended. */
+int64_t inode_searched_at(const struct inode *inode);
 
 /* Borrows the tally of the dataset that the inode shows; may be NULL. */
 struct tally *inode_tally(struct inode *inode, const struct node *node);

@@ -12,8 +12,7 @@ static void on_init(void *unused, struct fuse_conn_info *connection)
     (void)unused;
     /* Reads refresh expired attributes, which is when a file of unknown size is measured. */
     unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS |
-                      FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_PARALLEL_DIROPS |
-                      FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_ASYNC_DIO;
+                      FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_ASYNC_DIO;
     connection->want = wanted & connection->capable;
     /* With the default of 12, a few slow datasets would hold up every other reader. */
     connection->max_background = 64;
@@ -198,8 +197,7 @@ const struct fuse_lowlevel_ops operations = {
     .open = on_open,
     .read = on_read,
     .opendir = readdir_open,
-    .readdir = readdir_read,
-    .readdirplus = readdir_read_plus,
+    .readdirplus = readdir_read,
     .releasedir = readdir_release,
     .getxattr = on_getxattr,
     .listxattr = on_listxattr,

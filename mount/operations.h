@@ -9,8 +9,6 @@ extern const struct fuse_lowlevel_ops operations;
 void readdir_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info);
 void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
                   struct fuse_file_info *info);
-void readdir_read_plus(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-                       struct fuse_file_info *info);
 void readdir_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info);
 /* Frees the directories that were still open when the mount ended. */
 void readdir_release_all(void *inodes);

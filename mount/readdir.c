@@ -1,13 +1,22 @@
 /* readdir.c: an open directory, which lists one version of its source from start to end. */
+#include "base/clock.h"
 #include "mount/operations.h"
 #include "mount/request.h"
+#include "mount/watcher.h"
+
+enum {
+    DOT_NAMES = 2 /* the first entries */
+};
 
 struct directory {
     LIST_ENTRY(directory) in_open;
-    pthread_mutex_t lock;   /* held past a reply, while the next page is prepared */
-    struct buffer prepared; /* of fuse_ino_t: a lookup of each is ours to forget */
-    struct node *node;      /* NULL until it is first read */
+    pthread_mutex_t lock; /* held past a reply, while the next page is prepared */
+    struct node *node;    /* NULL until it is first read */
     struct listing listing;
+    bool looks_all_up; /* and not just the first page */
+    int64_t paged_at;
+    struct buffer prepared; /* of fuse_entry_param: each lookup with an id is ours to forget */
+    size_t first_prepared;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -26,11 +35,25 @@ static void unload(struct directory *directory)
     directory->node = NULL;
 }
 
+static size_t entry_count(const struct directory *directory)
+{
+    return DOT_NAMES + listing_count(&directory->listing);
+}
+
+/* NULL if that entry is not among them. */
+static struct fuse_entry_param *prepared_at(const struct directory *directory, size_t index)
+{
+    struct fuse_entry_param *entries = (struct fuse_entry_param *)directory->prepared.data;
+    index -= directory->first_prepared;
+    return index < directory->prepared.size / sizeof *entries ? &entries[index] : NULL;
+}
+
 static void forget_prepared(struct inodes *inodes, struct directory *directory)
 {
-    const fuse_ino_t *ids = (const fuse_ino_t *)directory->prepared.data;
-    for (size_t i = 0; i < directory->prepared.size / sizeof *ids; i++)
-        inodes_forget(inodes, ids[i], 1);
+    const struct fuse_entry_param *entry;
+    for (size_t i = directory->first_prepared; (entry = prepared_at(directory, i)); i++)
+        if (entry->ino)
+            inodes_forget(inodes, entry->ino, 1);
     buffer_free(&directory->prepared);
 }
 
@@ -82,15 +105,19 @@ void readdir_release_all(void *inodes)
 
 static int load(struct request *request, struct directory *directory)
 {
+    forget_prepared(request->inodes, directory);
     unload(directory);
     TRY(inodes_current_node(request->inodes, request->inode, &directory->node));
     int status = node_list(directory->node, &directory->listing);
     if (status < 0)
         unload(directory);
+    else /* Each of those spares a request later, which costs several times as much. */
+        directory->looks_all_up = watcher_has_leases_for(request->inodes, directory->node,
+                                                         listing_count(&directory->listing));
     return status;
 }
 
-/* Entries 0 and 1 are the dot names. Sets the inode number and the type, where that is known. */
+/* Sets the inode number and the type, where that is known. */
 static const char *entry_at(const struct directory *directory, size_t index,
                             struct stat *attributes)
 {
@@ -99,35 +126,43 @@ static const char *entry_at(const struct directory *directory, size_t index,
                                    [OBJECT_LINK] = S_IFLNK,
                                    [OBJECT_FILE] = S_IFREG};
     struct member member = {span_of(index == 0 ? "." : ".."), OBJECT_GROUP};
-    if (index >= 2)
-        member = *listing_at(&directory->listing, index - 2);
+    if (index >= DOT_NAMES)
+        member = *listing_at(&directory->listing, index - DOT_NAMES);
     attributes->st_ino = node_listed_inode(directory->node, member.name);
     attributes->st_mode = types[member.kind];
     return member.name.data;
 }
 
-/* Returns the bytes of `page` that were filled, and moves `*next` past their entries. */
-static size_t fill_page(struct request *request, const struct directory *directory, size_t *next,
-                        bool with_lookups, char *page, size_t size)
+/* Leaves `entry` alone after a failure, and the kernel's own lookup will tell the cause. */
+static void look_up(const struct request *request, const struct directory *directory, size_t index,
+                    const char *name, struct fuse_entry_param *entry)
 {
+    struct fuse_entry_param found, *prepared = prepared_at(directory, index);
+    if (prepared && prepared->ino && inodes_entry_holds(request->inodes, prepared)) {
+        *entry = *prepared;
+        prepared->ino = 0;
+    } else if (index >= DOT_NAMES && work_check() == 0 &&
+               inodes_lookup(request->inodes, request->inode, name, &found) == 0) {
+        *entry = found;
+    }
+}
+
+/* Returns the bytes of `page` that were filled, and moves `*next` past their entries. */
+static size_t fill_page(const struct request *request, const struct directory *directory,
+                        size_t *next, char *page, size_t size)
+{
+    bool with_lookups = *next == 0 || directory->looks_all_up;
     size_t used = 0;
-    for (size_t index = *next; index < listing_count(&directory->listing) + 2; index++) {
+    for (; *next < entry_count(directory); ++*next) {
         struct fuse_entry_param entry = {0};
-        const char *name = entry_at(directory, index, &entry.attr);
-        size_t needed = with_lookups ? fuse_add_direntry_plus(request->fuse, NULL, 0, name, NULL, 0)
-                                     : fuse_add_direntry(request->fuse, NULL, 0, name, NULL, 0);
+        const char *name = entry_at(directory, *next, &entry.attr);
+        size_t needed = fuse_add_direntry_plus(request->fuse, NULL, 0, name, NULL, 0);
         if (needed > size - used)
             break;
-        /* After a failure the name goes alone, and the kernel's own lookup will tell the cause. */
-        struct fuse_entry_param found;
-        if (with_lookups && index >= 2 && work_check() == 0 &&
-            inodes_lookup(request->inodes, request->inode, name, &found) == 0)
-            entry = found;
-        off_t after = (off_t)(*next = index + 1);
-        used +=
-            with_lookups
-                ? fuse_add_direntry_plus(request->fuse, page + used, needed, name, &entry, after)
-                : fuse_add_direntry(request->fuse, page + used, needed, name, &entry.attr, after);
+        if (with_lookups)
+            look_up(request, directory, *next, name, &entry);
+        used += fuse_add_direntry_plus(request->fuse, page + used, needed, name, &entry,
+                                       (off_t)*next + 1);
     }
     return used;
 }
@@ -136,18 +171,29 @@ static size_t fill_page(struct request *request, const struct directory *directo
 static void prepare_entries(const struct request *request, struct directory *directory,
                             size_t first, size_t end)
 {
-    for (size_t i = first; i < MIN(end, listing_count(&directory->listing) + 2); i++) {
-        struct fuse_entry_param entry;
-        const char *name = entry_at(directory, i, &entry.attr);
-        if (buffer_reserve(&directory->prepared, sizeof entry.ino) && work_check() == 0 &&
-            inodes_lookup(request->inodes, request->inode, name, &entry) == 0)
-            buffer_append(&directory->prepared, &entry.ino, sizeof entry.ino);
+    directory->first_prepared = first;
+    for (size_t i = first; i < MIN(end, entry_count(directory)); i++) {
+        struct fuse_entry_param entry = {0};
+        if (!buffer_reserve(&directory->prepared, sizeof entry))
+            break;
+        look_up(request, directory, i, entry_at(directory, i, &entry.attr), &entry);
+        buffer_append(&directory->prepared, &entry, sizeof entry);
     }
 }
 
-static void read_page(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-                      struct directory *directory, bool with_lookups)
+/* Brings what was kept from the page before up to date. */
+static void resume(const struct request *request, struct directory *directory)
 {
+    if (!node_is_current(directory->node))
+        forget_prepared(request->inodes, directory);
+    /* The caller has had to look names up by itself. */
+    directory->looks_all_up |= inode_searched_at(request->inode) > directory->paged_at;
+}
+
+void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
+                  struct fuse_file_info *info)
+{
+    struct directory *directory = directory_of(info);
     struct request request;
     request_begin(&request, fuse, id, OPERATION_READDIR);
     pthread_mutex_lock(&directory->lock);
@@ -155,26 +201,16 @@ static void read_page(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
     int status = page ? 0 : -ENOMEM;
     if (status == 0 && (offset == 0 || !directory->node))
         status = load(&request, directory);
+    else if (status == 0)
+        resume(&request, directory);
     size_t next = (size_t)offset;
-    size_t used = status == 0 ? fill_page(&request, directory, &next, with_lookups, page, size) : 0;
+    size_t used = status == 0 ? fill_page(&request, directory, &next, page, size) : 0;
     forget_prepared(request.inodes, directory);
-    /* The kernel asks for lookups with every first page, but with later ones only if they are used.
-     * It keeps the directory's inode until it is released, which waits for our lock. */
+    directory->paged_at = clock_now();
+    /* The kernel keeps the directory's inode until it is released, which waits for our lock. */
     if (request_end(&request, status, NULL) && fuse_reply_buf(fuse, page, used) == 0 &&
-        with_lookups && offset > 0)
+        directory->looks_all_up)
         prepare_entries(&request, directory, next, 2 * next - (size_t)offset);
     pthread_mutex_unlock(&directory->lock);
     free(page);
-}
-
-void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-                  struct fuse_file_info *info)
-{
-    read_page(fuse, id, size, offset, directory_of(info), false);
-}
-
-void readdir_read_plus(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-                       struct fuse_file_info *info)
-{
-    read_page(fuse, id, size, offset, directory_of(info), true);
 }

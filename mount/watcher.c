@@ -25,13 +25,17 @@ enum {
 
 /* From here to watcher_let_go, functions are called with the lock held. */
 
-/* Only where watching the root's file is enough to know when the name goes stale. */
+/* Only where watching the root's file is enough to know when the names go stale. */
+static bool can_lease(const struct inodes *inodes, const struct file *file, size_t count)
+{
+    return file == node_file(inodes->root->node) && S_ISREG(file->stat.st_mode) &&
+           count <= MOST_LEASES - inodes->lease_count;
+}
+
 bool watcher_lease(struct inodes *inodes, struct inode *inode)
 {
-    struct file *source = node_file(inodes->root->node);
-    if (inode->is_leased || inodes->lease_count == MOST_LEASES || inode->is_directory ||
-        !S_ISREG(source->stat.st_mode) || node_file(inode->node) != source ||
-        inode->parent_version != source->serial)
+    if (inode->is_leased || inode->is_directory || !can_lease(inodes, node_file(inode->node), 1) ||
+        inode->parent_version != node_file(inode->node)->serial)
         return inode->is_leased;
     TAILQ_INSERT_TAIL(&inodes->leases, inode, in_leases);
     inodes->lease_count++;
@@ -76,6 +80,14 @@ void watcher_let_go(struct inodes *inodes, struct inode *inode)
 {
     end_lease(inodes, inode);
     move_to_end(inodes, inode, &inodes->dismissed);
+}
+
+bool watcher_has_leases_for(struct inodes *inodes, const struct node *directory, size_t count)
+{
+    pthread_mutex_lock(&inodes->lock);
+    bool has_room = can_lease(inodes, node_file(directory), count);
+    pthread_mutex_unlock(&inodes->lock);
+    return has_room;
 }
 
 static void take_name_back(struct fuse_session *session, const struct inode *inode)

@@ -10,3 +10,6 @@
 int watcher_start(struct inodes *inodes, struct fuse_session *session);
 /* It may be waiting for a request, so stop it while the server still answers. */
 void watcher_stop(struct inodes *inodes);
+
+/* True if the kernel could remember `count` more files of `directory` until they are revoked. */
+bool watcher_has_leases_for(struct inodes *inodes, const struct node *directory, size_t count);
