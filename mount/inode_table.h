@@ -16,7 +16,8 @@ struct inode {
     uint64_t parent_version; /* the serial of the parent's file when the name was opened */
     uint64_t holds;          /* the kernel's lookups, and one for each child */
     _Atomic(struct tally *) tally;
-    _Atomic int64_t searched_at;   /* when the latest lookup in this directory ended */
+    _Atomic int64_t searched_at; /* when the latest lookup in this directory ended */
+    _Atomic uint64_t lookups_asked;
     atomic_uint searches;          /* the lookups in it that are under way */
     atomic_bool shows_placeholder; /* the size that the kernel was last given is not the real one */
     bool is_directory;

@@ -326,9 +326,14 @@ bool inodes_entry_holds(struct inodes *inodes, const struct fuse_entry_param *en
     return is_live && entry->attr_timeout == FOR_EVER;
 }
 
-int64_t inode_searched_at(const struct inode *inode)
+void inode_count_lookup_asked(struct inode *inode)
 {
-    return inode->searched_at;
+    inode->lookups_asked++;
+}
+
+uint64_t inode_lookups_asked(const struct inode *inode)
+{
+    return inode->lookups_asked;
 }
 
 struct tally *inode_tally(struct inode *inode, const struct node *node)

@@ -35,8 +35,9 @@ const struct settings *inodes_settings(const struct inodes *inodes);
 /* Appends each name from the root down, after a slash. */
 void inode_append_path(const struct inode *inode, struct buffer *out);
 
-/* When the latest lookup in a directory ended. */
-int64_t inode_searched_at(const struct inode *inode);
+/* The lookups in a directory that the kernel has asked for, as opposed to those of listings. */
+void inode_count_lookup_asked(struct inode *inode);
+uint64_t inode_lookups_asked(const struct inode *inode);
 
 /* Borrows the tally of the dataset that the inode shows; may be NULL. */
 struct tally *inode_tally(struct inode *inode, const struct node *node);

@@ -24,6 +24,7 @@ static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
     struct request request;
     struct fuse_entry_param entry;
     request_begin(&request, fuse, parent, OPERATION_LOOKUP);
+    inode_count_lookup_asked(request.inode);
     int status = inodes_lookup(request.inodes, request.inode, name, &entry);
     if (status == NODE_ABSENT)
         entry = (struct fuse_entry_param){.entry_timeout = NAME_TIMEOUT};

@@ -1,5 +1,4 @@
 /* readdir.c: an open directory, which lists one version of its source from start to end. */
-#include "base/clock.h"
 #include "mount/operations.h"
 #include "mount/request.h"
 #include "mount/watcher.h"
@@ -13,8 +12,11 @@ struct directory {
     pthread_mutex_t lock; /* held past a reply, while the next page is prepared */
     struct node *node;    /* NULL until it is first read */
     struct listing listing;
-    bool looks_all_up; /* and not just the first page */
-    int64_t paged_at;
+    /* With either, each entry is looked up, and not just those of the first page. That spares a
+     * request later, which costs several times as much. */
+    bool has_lasting_names, is_examined;
+    size_t page_entries;    /* of the latest page */
+    uint64_t lookups_asked; /* in this directory, until that page */
     struct buffer prepared; /* of fuse_entry_param: each lookup with an id is ours to forget */
     size_t first_prepared;
 };
@@ -111,9 +113,10 @@ static int load(struct request *request, struct directory *directory)
     int status = node_list(directory->node, &directory->listing);
     if (status < 0)
         unload(directory);
-    else /* Each of those spares a request later, which costs several times as much. */
-        directory->looks_all_up = watcher_has_leases_for(request->inodes, directory->node,
-                                                         listing_count(&directory->listing));
+    directory->is_examined = false;
+    directory->has_lasting_names =
+        status == 0 && watcher_has_leases_for(request->inodes, directory->node,
+                                              listing_count(&directory->listing));
     return status;
 }
 
@@ -147,12 +150,17 @@ static void look_up(const struct request *request, const struct directory *direc
     }
 }
 
-/* Returns the bytes of `page` that were filled, and moves `*next` past their entries. */
-static size_t fill_page(const struct request *request, const struct directory *directory,
-                        size_t *next, char *page, size_t size)
+static bool looks_all_up(const struct directory *directory)
 {
-    bool with_lookups = *next == 0 || directory->looks_all_up;
-    size_t used = 0;
+    return directory->has_lasting_names || directory->is_examined;
+}
+
+/* Returns the bytes of `page` that were filled, and moves `*next` past their entries. */
+static size_t fill_page(const struct request *request, struct directory *directory, size_t *next,
+                        char *page, size_t size)
+{
+    bool with_lookups = *next == 0 || looks_all_up(directory);
+    size_t used = 0, first = *next, lasting = 0;
     for (; *next < entry_count(directory); ++*next) {
         struct fuse_entry_param entry = {0};
         const char *name = entry_at(directory, *next, &entry.attr);
@@ -161,13 +169,18 @@ static size_t fill_page(const struct request *request, const struct directory *d
             break;
         if (with_lookups)
             look_up(request, directory, *next, name, &entry);
+        lasting += entry.entry_timeout > NAME_TIMEOUT;
         used += fuse_add_direntry_plus(request->fuse, page + used, needed, name, &entry,
                                        (off_t)*next + 1);
     }
+    directory->page_entries = *next - first;
+    /* Those of subdirectories and of other files' objects do not last. */
+    directory->has_lasting_names &= lasting >= directory->page_entries / 2;
+    directory->lookups_asked = inode_lookups_asked(request->inode);
     return used;
 }
 
-/* Opens the entries [first, end) while the caller, such as `ls -l`, is busy with those before. */
+/* Opens the entries [first, end) while the kernel and the caller take in those before. */
 static void prepare_entries(const struct request *request, struct directory *directory,
                             size_t first, size_t end)
 {
@@ -186,8 +199,8 @@ static void resume(const struct request *request, struct directory *directory)
 {
     if (!node_is_current(directory->node))
         forget_prepared(request->inodes, directory);
-    /* The caller has had to look names up by itself. */
-    directory->looks_all_up |= inode_searched_at(request->inode) > directory->paged_at;
+    uint64_t asked = inode_lookups_asked(request->inode) - directory->lookups_asked;
+    directory->is_examined |= asked > directory->page_entries / 8;
 }
 
 void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
@@ -206,10 +219,9 @@ void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
     size_t next = (size_t)offset;
     size_t used = status == 0 ? fill_page(&request, directory, &next, page, size) : 0;
     forget_prepared(request.inodes, directory);
-    directory->paged_at = clock_now();
+    bool prepares = status == 0 && looks_all_up(directory) && work_check() == 0;
     /* The kernel keeps the directory's inode until it is released, which waits for our lock. */
-    if (request_end(&request, status, NULL) && fuse_reply_buf(fuse, page, used) == 0 &&
-        directory->looks_all_up)
+    if (request_end(&request, status, NULL) && fuse_reply_buf(fuse, page, used) == 0 && prepares)
         prepare_entries(&request, directory, next, 2 * next - (size_t)offset);
     pthread_mutex_unlock(&directory->lock);
     free(page);

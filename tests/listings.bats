@@ -34,7 +34,8 @@ os.replace("new.h5", "group.h5")
 time.sleep(1)
 names += [entry.name for entry in entries]
 assert names == [f"d{number:04}" for number in range(5000)]
-for name in names[1500:]:
+# Those before had reached the kernel, which gives them back in its own time.
+for name in names[1700:]:
     assert pathlib.Path("mnt/group", name).read_text() == f"newer {name}\n", name
 END
 }
@@ -48,8 +49,24 @@ for number in range(1, 5000):
     shutil.copy("files/f0000.h5", f"files/f{number:04}.h5")
 END
     mount_source files --cache-size 4G
-    same "$(python -c 'import os; print(len(os.listdir("mnt")))')" 5000
+    python - <<'END'
+import os
+pairs = list(zip(os.scandir("mnt"), os.scandir("mnt")))
+assert len(pairs) == 5000
+END
     (($(statistic .memory.nodes) < 1500))
     same "$(python -c 'import os; print(sum(e.stat().st_nlink for e in os.scandir("mnt")))')" 5000
     (($(statistic .operations.lookup.count) < 2500))
+}
+
+@test "a plain listing of many subgroups opens only its first page" {
+    python - <<'END'
+import h5py
+with h5py.File("groups.h5", "w") as file:
+    for number in range(5000):
+        file.create_group(f"g{number:04}")
+END
+    mount_source groups.h5
+    same "$(python -c 'import os; print(len(os.listdir("mnt")))')" 5000
+    (($(statistic .memory.nodes) < 1500))
 }
