@@ -14,7 +14,8 @@ typedef float floats __attribute__((vector_size(KERNEL_BYTES), may_alias, aligne
 
 enum {
     PART_ROWS = KERNEL_BYTES / QUAD,
-    PARTS = BLOCK_ROWS / PART_ROWS
+    PARTS = BLOCK_ROWS / PART_ROWS,
+    PREFETCH_DISTANCE = 4096
 };
 
 /* Multiplies unsigned by signed bytes, and adds each pair of products. */
@@ -42,6 +43,9 @@ KERNEL_INLINE void add_segment(const struct block *block, size_t first, size_t e
 
     for (size_t i = first; i < end; i++) {
         const shorts *rows = (const shorts *)block->quads[i];
+        /* A lone query waits for memory, and the processor does not look past a page. */
+        if (count == 1)
+            __builtin_prefetch((const char *)rows + PREFETCH_DISTANCE);
 #pragma GCC unroll 8
         for (size_t p = 0; p < count; p++) {
             shorts query = repeat_quad(probes[p]->quads[i]);
