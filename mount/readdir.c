@@ -15,8 +15,7 @@ struct directory {
     /* With either, each entry is looked up, and not just those of the first page. That spares a
      * request later, which costs several times as much. */
     bool has_lasting_names, is_examined;
-    size_t page_entries;    /* of the latest page */
-    uint64_t lookups_asked; /* in this directory, until that page */
+    uint64_t examined_past; /* this many lookups asked, by the time of the next page */
     struct buffer prepared; /* of fuse_entry_param: each lookup with an id is ours to forget */
     size_t first_prepared;
 };
@@ -173,10 +172,10 @@ static size_t fill_page(const struct request *request, struct directory *directo
         used += fuse_add_direntry_plus(request->fuse, page + used, needed, name, &entry,
                                        (off_t)*next + 1);
     }
-    directory->page_entries = *next - first;
+    size_t count = *next - first;
     /* Those of subdirectories and of other files' objects do not last. */
-    directory->has_lasting_names &= lasting >= directory->page_entries / 2;
-    directory->lookups_asked = inode_lookups_asked(request->inode);
+    directory->has_lasting_names &= lasting >= count / 2;
+    directory->examined_past = inode_lookups_asked(request->inode) + count / 8;
     return used;
 }
 
@@ -199,8 +198,7 @@ static void resume(const struct request *request, struct directory *directory)
 {
     if (!node_is_current(directory->node))
         forget_prepared(request->inodes, directory);
-    uint64_t asked = inode_lookups_asked(request->inode) - directory->lookups_asked;
-    directory->is_examined |= asked > directory->page_entries / 8;
+    directory->is_examined |= inode_lookups_asked(request->inode) > directory->examined_past;
 }
 
 void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
