@@ -4,7 +4,8 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 
-PACKAGES := fuse3 libzstd libdeflate zlib liblz4 liblzf blosc libarchive libxxhash jansson libpng
+PACKAGES := fuse3 libzstd libdeflate zlib liblz4 liblzf blosc libarchive libisal libxxhash jansson \
+            libpng
 # Other people's headers are included as system headers, so that -Werror judges only our code.
 INCLUDES := -Isrc -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) hdf5) \
             $(addprefix -I,$(wildcard /usr/include/dragonbox-*)))

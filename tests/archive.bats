@@ -26,6 +26,36 @@ for index, pack in enumerate(ALL.values()):
     done
 }
 
+@test "gzip streams may be cut anywhere by the blocks in which a file is read" {
+    python - <<'EOF'
+import gzip
+from containers import gzip_with_every_field, table
+lines = table(3000).splitlines(keepends=True)
+packed = gzip.compress(b"")
+for shift in range(300):
+    stream = gzip_with_every_field(b"".join(lines[10 * shift:10 * shift + 10]))
+    assert len(stream) < 300
+    packed += bytes(-(len(packed) + shift) % 65536) + stream
+assert gzip.decompress(packed) == table(3000)
+open("t.gz", "wb").write(packed)
+EOF
+    write plain.txt 'table(3000)'
+    cmp <(slabfs cat t.gz keys vectors) <(slabfs cat plain.txt keys vectors)
+}
+
+@test "a gzip file is refused if it ends early or goes on with something else" {
+    python - <<'EOF'
+import os, subprocess
+from containers import gzip_with_every_field, table
+stream = gzip_with_every_field(table(3))
+for data in [*(stream + stream[:size] for size in range(1, len(stream))), stream + b"text" * 9]:
+    open("source", "wb").write(data)
+    result = subprocess.run([os.environ["SLABFS"], "ls", "source"], capture_output=True)
+    assert result.returncode == 1 and b"cannot unpack this gzip" in result.stderr, (data, result)
+assert b"something other than gzip" in result.stderr
+EOF
+}
+
 @test "only a container loads libarchive, and a broken one is named" {
     write plain.txt 'table(3)'
     xz -k plain.txt

@@ -1,10 +1,10 @@
-/* reader.c: containers through libarchive, and gzip, whose checksum it ignores, through zlib. */
+/* reader.c: feeds a file to libarchive, or to gzip.h, and checks what they leave unchecked. */
 #include "open/reader.h"
 
 #include <locale.h>
-#include <zlib.h>
 
 #include "base/work.h"
+#include "open/gzip.h"
 #include "open/libarchive.h"
 
 #define INPUT_SIZE (64 * KIB)
@@ -19,8 +19,7 @@ struct reader {
     uint64_t unread;         /* of a tar member */
     locale_t locale, previous_locale;
 
-    z_stream gzip;
-    bool is_between_streams; /* a gzip file may be several, back to back */
+    struct gzip *gzip;
 
     unsigned char input[INPUT_SIZE];
 };
@@ -44,36 +43,11 @@ static int read_input(struct reader *reader)
     return (int)size;
 }
 
-static int read_gzip(struct reader *reader, void *out, size_t room, size_t *size)
+static int on_gzip_input(void *context, unsigned char **data)
 {
-    z_stream *gzip = &reader->gzip;
-    gzip->next_out = out;
-    gzip->avail_out = (uInt)room;
-    while (gzip->avail_out > 0) {
-        if (gzip->avail_in == 0) {
-            int got = read_input(reader);
-            TRY(got);
-            gzip->next_in = reader->input;
-            gzip->avail_in = (uInt)got;
-        }
-        if (reader->is_between_streams && gzip->avail_in == 0)
-            break;
-        if (reader->is_between_streams && *gzip->next_in == 0) { /* padding to a tape block */
-            gzip->next_in++;
-            gzip->avail_in--;
-            continue;
-        }
-        int result = inflate(gzip, Z_NO_FLUSH);
-        reader->is_between_streams = result == Z_STREAM_END;
-        if (reader->is_between_streams)
-            result = inflateReset(gzip);
-        if (result == Z_MEM_ERROR)
-            return fail(ENOMEM, "out of memory");
-        if (result != Z_OK)
-            return fail_damaged(reader, gzip->msg);
-    }
-    *size = room - gzip->avail_out;
-    return 0;
+    struct reader *reader = context;
+    *data = reader->input;
+    return read_input(reader);
 }
 
 static la_ssize_t on_read(struct archive *archive, void *context, const void **data)
@@ -151,16 +125,6 @@ static int open_archive(struct reader *reader)
                  container_is_archive(reader->kind) || libarchive.filter_count(archive) > 1);
 }
 
-static int open_gzip(struct reader *reader)
-{
-    enum {
-        EXPECT_GZIP_HEADER = 16
-    };
-    if (inflateInit2(&reader->gzip, MAX_WBITS + EXPECT_GZIP_HEADER) != Z_OK)
-        return fail(ENOMEM, "out of memory");
-    return 0;
-}
-
 int reader_open(struct file *file, enum container_kind kind, struct reader **out)
 {
     struct reader *reader = allocate(1, sizeof *reader);
@@ -168,7 +132,7 @@ int reader_open(struct file *file, enum container_kind kind, struct reader **out
         return -ENOMEM;
     reader->file = file;
     reader->kind = kind;
-    int status = kind == CONTAINER_GZIP ? open_gzip(reader) : open_archive(reader);
+    int status = kind == CONTAINER_GZIP ? gzip_open(on_gzip_input, reader, &reader->gzip) : open_archive(reader);
     if (status < 0)
         reader_close(reader);
     else
@@ -178,8 +142,7 @@ int reader_open(struct file *file, enum container_kind kind, struct reader **out
 
 void reader_close(struct reader *reader)
 {
-    if (reader->kind == CONTAINER_GZIP)
-        inflateEnd(&reader->gzip);
+    gzip_close(reader->gzip);
     if (reader->archive)
         libarchive.read_free(reader->archive);
     if (reader->locale) {
@@ -210,7 +173,7 @@ int reader_next(struct reader *reader, struct reader_member *out)
 int reader_read(struct reader *reader, void *out, size_t room, size_t *size)
 {
     if (!reader->archive)
-        return read_gzip(reader, out, room, size);
+        return gzip_read(reader->gzip, out, room, size);
     la_ssize_t got = libarchive.read_data(reader->archive, out, room);
     TRY(check(reader, got >= 0));
     /* libarchive takes a damaged header of a later bzip2 stream for the end of the file. */

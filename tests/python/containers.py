@@ -7,6 +7,7 @@ import lzma
 import subprocess
 import tarfile
 import zipfile
+import zlib
 
 
 def table(rows, seed=0):
@@ -44,6 +45,12 @@ def in_two_streams(compress):
         middle = data.index(b"\n", len(data) // 2) + 1
         return compress(data[:middle]) + compress(data[middle:])
     return pack
+
+
+def gzip_with_every_field(data):
+    """The header has an extra field, a name, a comment and a checksum of its own."""
+    header = b"\x1f\x8b\x08\x1e" + bytes(6) + b"\x06\0BC\x02\0xy" + b"name\0" + b"note\0"
+    return header + zlib.crc32(header).to_bytes(4, "little")[:2] + gzip.compress(data)[10:]
 
 
 COMPRESSORS = {"gz": gzip.compress, "zst": zstd, "bz2": bz2.compress, "xz": lzma.compress}
