@@ -228,6 +228,7 @@ double inode_note_attributes(struct inode *inode, const struct node *node, int s
 struct lookup {
     struct inode *parent;
     const char *name;
+    enum measuring measuring;
     struct node *directory; /* the parent's */
     struct node *current;   /* what the name had before, if that is up to date */
     struct node *found;
@@ -288,7 +289,7 @@ static int count_lookup(struct inodes *inodes, const struct lookup *lookup,
     if (!inode)
         return -ENOMEM;
 
-    int status = node_stat(node, false, &entry->attr);
+    int status = node_stat(node, lookup->measuring, &entry->attr);
     entry->attr_timeout = inode_note_attributes(inode, node, status);
     node_unref(node);
     if (status < 0)
@@ -297,12 +298,12 @@ static int count_lookup(struct inodes *inodes, const struct lookup *lookup,
 }
 
 int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
-                  struct fuse_entry_param *entry)
+                  enum measuring measuring, struct fuse_entry_param *entry)
 {
     int status = -ESTALE;
     parent->searches++;
     for (int attempt = 0; status == -ESTALE && attempt < LOOKUP_ATTEMPTS; attempt++) {
-        struct lookup lookup = {.parent = parent, .name = name};
+        struct lookup lookup = {.parent = parent, .name = name, .measuring = measuring};
         status = open_directory(inodes, &lookup);
         if (status == 0)
             status = open_name(inodes, &lookup);

@@ -18,7 +18,7 @@ struct inode *inodes_get(struct inodes *inodes, fuse_ino_t id);
 
 /* Opens `name`, fills in `entry` for the kernel and counts one lookup. Returns as node_lookup. */
 int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
-                  struct fuse_entry_param *entry);
+                  enum measuring measuring, struct fuse_entry_param *entry);
 /* True if an entry that was looked up earlier, and is not forgotten, is what a lookup would give
  * now, as long as its directory's source is unchanged. */
 bool inodes_entry_holds(struct inodes *inodes, const struct fuse_entry_param *entry);

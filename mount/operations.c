@@ -25,7 +25,7 @@ static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
     struct fuse_entry_param entry;
     request_begin(&request, fuse, parent, OPERATION_LOOKUP);
     inode_count_lookup_asked(request.inode);
-    int status = inodes_lookup(request.inodes, request.inode, name, &entry);
+    int status = inodes_lookup(request.inodes, request.inode, name, MEASURE_SMALL, &entry);
     if (status == NODE_ABSENT)
         entry = (struct fuse_entry_param){.entry_timeout = NAME_TIMEOUT};
     if (request_end(&request, status, name) && fuse_reply_entry(fuse, &entry) != 0 && entry.ino)
@@ -44,7 +44,7 @@ static void on_forget(fuse_req_t fuse, fuse_ino_t id, uint64_t lookups)
     on_forget_multi(fuse, 1, &(struct fuse_forget_data){id, lookups});
 }
 
-/* Measuring happens here, where it blocks nobody else; a slow lookup blocks its whole directory. */
+/* Slow measuring happens here, where it blocks nobody; a slow lookup blocks its whole directory. */
 static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)info;
@@ -61,7 +61,7 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
     }
     request_charge(&request, node);
     struct stat attributes;
-    status = node_stat(node, true, &attributes);
+    status = node_stat(node, MEASURE_ALL, &attributes);
     if (request_end(&request, status, NULL))
         fuse_reply_attr(fuse, &attributes, inode_note_attributes(request.inode, node, status));
     node_unref(node);
@@ -74,7 +74,7 @@ static void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
     struct inodes *inodes = fuse_req_userdata(fuse);
     struct node *node = inodes_node(inodes, inodes_get(inodes, id));
     struct stat attributes;
-    bool is_refused = node && (mask & X_OK) && node_stat(node, false, &attributes) >= 0 &&
+    bool is_refused = node && (mask & X_OK) && node_stat(node, MEASURE_NONE, &attributes) >= 0 &&
                       !(attributes.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
     fuse_reply_err(fuse, is_refused ? EACCES : 0);
     node_unref(node);

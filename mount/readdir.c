@@ -144,7 +144,7 @@ static void look_up(const struct request *request, const struct directory *direc
         *entry = *prepared;
         prepared->ino = 0;
     } else if (index >= DOT_NAMES && work_check() == 0 &&
-               inodes_lookup(request->inodes, request->inode, name, &found) == 0) {
+               inodes_lookup(request->inodes, request->inode, name, MEASURE_NONE, &found) == 0) {
         *entry = found;
     }
 }

@@ -30,9 +30,15 @@ void work_cancel_all(void)
     shutting_down = true;
 }
 
+int work_check_patience(void)
+{
+    return bound && bound->is_impatient ? fail(EAGAIN, "it would have to wait") : 0;
+}
+
 int work_wait(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     TRY(work_check());
+    TRY(work_check_patience());
     clock_wait(condition, lock, 100 * MILLISECOND);
     return 0;
 }

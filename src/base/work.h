@@ -9,6 +9,7 @@
 struct work {
     atomic_bool cancelled;
     struct tally *tally; /* borrowed; may be NULL */
+    _Bool is_impatient;  /* would rather fail than wait for another thread or process */
 };
 
 /* Returns the previous binding, for the caller to restore. Either may be NULL. */
@@ -21,7 +22,10 @@ int work_check(void);
 /* Cancels all work, present and future: the process is shutting down. */
 void work_cancel_all(void);
 
-/* pthread_cond_wait that may return early, and gives -EINTR once cancelled. */
+/* Asked before waiting: -EAGAIN if this thread's work is impatient. */
+int work_check_patience(void);
+
+/* pthread_cond_wait that may return early, and fails as the two checks do. */
 int work_wait(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 /* Slow set-up that must succeed once. Start from {0}. */

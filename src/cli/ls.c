@@ -39,7 +39,7 @@ static void report(struct lister *lister, int status)
 static int print_status(struct node *node)
 {
     struct stat stat;
-    int status = node_stat(node, true, &stat);
+    int status = node_stat(node, MEASURE_ALL, &stat);
     char mode[] = "-rwxrwxrwx";
     if (!S_ISREG(stat.st_mode))
         mode[0] = S_ISDIR(stat.st_mode) ? 'd' : 'l';

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/work.h"
 #include "hdf5/ahead.h"
 #include "hdf5/script.h"
 #include "hdf5/workers.h"
@@ -86,6 +87,7 @@ int call_run(struct call *call)
     call->broke_worker = recall_fault(call) < 0;
     if (call->broke_worker)
         return -EIO;
+    TRY(work_check_patience());
     struct worker *worker;
     TRY(workers_take(call->file, &worker));
     enum loss loss;

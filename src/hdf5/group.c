@@ -1,4 +1,5 @@
 /* group.c: a group as an object. One that is used much is listed once and then needs no worker. */
+#include "base/threads.h"
 #include "base/work.h"
 #include "hdf5/ahead.h"
 #include "hdf5/objects.h"
@@ -13,7 +14,11 @@ enum {
     /* From this many members opened, the group is taken to be walked. */
     WALKING_OPENS = 4,
     /* A script cannot hold a batch, so in a walk over many files there is more patience. */
-    SCRIPTED_WALKING_OPENS = 33
+    SCRIPTED_WALKING_OPENS = 33,
+    /* Once two neighbouring groups have been walked, this many more are prepared... */
+    SIBLINGS_AHEAD = 3,
+    /* ...unless they have more members than this. */
+    MOST_LISTED_AHEAD = LISTING_STEP * MEMBERS_PER_LOOKUP
 };
 
 struct group {
@@ -23,7 +28,20 @@ struct group {
     _Atomic uint64_t lookups, opens;
     pthread_mutex_t lock;
     struct object *latest; /* the dataset opened last, which each of its slices asks for again */
+
+    struct group *parent; /* NULL unless the group was opened from a roster... */
+    size_t position;      /* ...as this entry */
+    atomic_bool has_been_walked;
+    /* Positions in its own roster: after the group walked last, and after those prepared. */
+    size_t walked_end, prepared_end;
 };
+
+static const struct object_ops ops;
+
+static struct group *as_group(struct object *object)
+{
+    return object->ops == &ops ? (struct group *)object : NULL;
+}
 
 static int adopt_listing(struct group *group, struct wire *listing)
 {
@@ -92,6 +110,68 @@ static bool is_walked(struct group *group)
            (opens >= WALKING_OPENS && !script_is_recording(file) && !ahead_has(file));
 }
 
+struct sibling {
+    struct file *file;
+    uint64_t address;
+};
+
+/* Leaves its descriptions in the cache. The reader meets a failure again, and reports it. */
+static void prepare_sibling(void *context)
+{
+    struct sibling *sibling = context;
+    struct object *object = NULL;
+    struct group *group =
+        objects_open_address(sibling->file, sibling->address, &object) == 0 ? as_group(object) : NULL;
+    if (group && !group->roster)
+        (void)fetch_listing(group, MOST_LISTED_AHEAD);
+    if (group && group->roster)
+        (void)roster_prepare_walk(object, group->roster);
+    object_unref(object);
+    file_unref(sibling->file);
+    free(sibling);
+}
+
+static void start_preparing(struct file *file, const struct roster_entry *entry)
+{
+    struct sibling *sibling = entry->kind == LINK_HARD ? allocate(1, sizeof *sibling) : NULL;
+    if (!sibling)
+        return;
+    *sibling = (struct sibling){file_ref(file), entry->address};
+    if (!threads_submit(prepare_sibling, sibling)) {
+        file_unref(file);
+        free(sibling);
+    }
+}
+
+static void note_walk(struct group *group)
+{
+    struct group *parent = group->parent;
+    if (atomic_exchange(&group->has_been_walked, true) || !parent)
+        return;
+    const struct roster *roster = parent->roster;
+    size_t next = group->position + 1;
+    pthread_mutex_lock(&parent->lock);
+    bool is_in_turn = group->position > 0 && group->position == parent->walked_end;
+    size_t first = MAX(next, parent->prepared_end);
+    size_t end = parent->prepared_end = is_in_turn ? MIN(next + SIBLINGS_AHEAD, roster->count) : 0;
+    parent->walked_end = next;
+    pthread_mutex_unlock(&parent->lock);
+    for (size_t i = first; i < end; i++)
+        start_preparing(parent->base.file, &roster->entries[i]);
+}
+
+/* True for the group that is next in a walk over its siblings, and has been prepared. */
+static bool is_expected(const struct group *group)
+{
+    struct group *parent = group->parent;
+    if (!parent)
+        return false;
+    pthread_mutex_lock(&parent->lock);
+    bool is_next = group->position == parent->walked_end && group->position < parent->prepared_end;
+    pthread_mutex_unlock(&parent->lock);
+    return is_next;
+}
+
 static int open_hard_link(struct group *group, const struct roster *roster,
                           const struct roster_entry *entry, struct object **out)
 {
@@ -100,9 +180,16 @@ static int open_hard_link(struct group *group, const struct roster *roster,
         return 0;
     script_note_link(group->base.file, group->base.address, entry->name, entry->address);
     if (is_walked(group))
+        note_walk(group);
+    if (group->has_been_walked || is_expected(group))
         TRY(roster_open_walking(&group->base, roster, entry, out));
     else
         TRY(objects_open_address(group->base.file, entry->address, out));
+    struct group *child = as_group(*out);
+    if (child) {
+        child->parent = (struct group *)object_ref(&group->base);
+        child->position = (size_t)(entry - roster->entries);
+    }
     if ((*out)->kind == OBJECT_DATASET && !(*out)->error)
         keep_latest(group, *out);
     return 0;
@@ -136,7 +223,8 @@ static int list_if_worthwhile(struct group *group)
     uint64_t threshold = LISTING_STEP;
     while (threshold < lookups)
         threshold *= LISTING_STEP;
-    int status = lookups == threshold ? fetch_listing(group, lookups * MEMBERS_PER_LOOKUP) : 0;
+    bool is_due = lookups == threshold || (lookups == 1 && is_expected(group));
+    int status = is_due ? fetch_listing(group, threshold * MEMBERS_PER_LOOKUP) : 0;
     return error_is_transient(status) ? status : 0;
 }
 
@@ -170,15 +258,15 @@ static void destroy(struct object *object)
     struct group *group = (struct group *)object;
     free(atomic_load(&group->roster));
     object_unref(group->latest);
+    object_unref((struct object *)group->parent);
     pthread_mutex_destroy(&group->lock);
 }
 
+static const struct object_ops ops = {
+    .list = list, .open_member = open_member, .attributes = attributes_read, .destroy = destroy};
+
 int group_new(const struct identity *identity, struct wire *listing, struct object **out)
 {
-    static const struct object_ops ops = {.list = list,
-                                          .open_member = open_member,
-                                          .attributes = attributes_read,
-                                          .destroy = destroy};
     struct object *object;
     TRY(objects_new(sizeof(struct group), &ops, OBJECT_GROUP, identity, &object));
     struct group *group = (struct group *)object;

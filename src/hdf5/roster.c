@@ -168,6 +168,14 @@ static int hold_page(struct page *page, struct cache_entry **out)
     return cache_get(key_of_page(page), size_of_page(page), fill_page, page, out);
 }
 
+int roster_prepare_walk(struct object *group, const struct roster *roster)
+{
+    struct cache_entry *held = NULL;
+    int status = roster->count ? hold_page(&(struct page){group, roster, 0}, &held) : 0;
+    cache_release(held);
+    return status;
+}
+
 int roster_open_walking(struct object *group, const struct roster *roster,
                         const struct roster_entry *entry, struct object **out)
 {

@@ -23,6 +23,9 @@ int roster_take(struct wire *listing, struct roster **out);
 
 const struct roster_entry *roster_find(const struct roster *roster, struct span name);
 
+/* Fetches the first batch of descriptions, for a reader who is expected in `group`. */
+int roster_prepare_walk(struct object *group, const struct roster *roster);
+
 /* Opens a hard link by way of a batch of its neighbours, for a reader who is walking `group`, which
  * owns `roster`. */
 int roster_open_walking(struct object *group, const struct roster *roster,

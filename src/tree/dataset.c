@@ -4,6 +4,8 @@
 #include "tree/documents.h"
 #include "tree/slice.h"
 
+#define SMALL_VALUES (16 * KIB)
+
 static const struct node_ops values_ops = {.type = S_IFREG, .shows_attributes = true};
 
 const struct view *dataset_bare_view(void)
@@ -61,6 +63,18 @@ static int select_part(struct node *node, const struct dataset_name *name)
     return 0;
 }
 
+static bool has_small_values(struct array *array)
+{
+    if (!array || array->type->is_variable || array->is_slow ||
+        array->count * array->type->size > SMALL_VALUES)
+        return false;
+    struct selection all;
+    struct plan plan = {0};
+    selection_all(&all, array->rank, array->shape);
+    array_plan(array, &all, &plan);
+    return strcmp(plan.route, "direct") == 0 && plan.bytes_decoded <= SMALL_VALUES;
+}
+
 static int open_values(struct node *node, const struct dataset_name *name)
 {
     const struct view *view = name->suffix.view ? name->suffix.view : dataset_bare_view();
@@ -69,6 +83,8 @@ static int open_values(struct node *node, const struct dataset_name *name)
     int status = select_part(node, name);
     if (status == 0)
         status = open_content(node, view);
+    if (status == 0 && !content_size_is_quick(node->content))
+        node->is_small = has_small_values(node->array);
     /* A name that is listed must answer, whatever is wrong with it. */
     bool is_bare = name->suffix.stem.size == name->whole.size;
     bool is_refused = status == -ENOENT || status == -EFBIG;
@@ -78,6 +94,8 @@ static int open_values(struct node *node, const struct dataset_name *name)
 static int open_info(struct node *node, const struct dataset_name *name)
 {
     int status = select_part(node, name);
+    /* Only values of variable length are read, to give their size. */
+    node->is_small = node->array && !node->array->type->is_variable;
     return status == -ENOENT ? status : node_keep_failure(node, status);
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/work.h"
 #include "tree/members.h"
 #include "tree/visited.h"
 
@@ -167,14 +168,25 @@ int node_content(struct node *node, struct content **out)
     return 0;
 }
 
+static void try_measuring(struct content *content)
+{
+    struct work *patient = work_bind(&(struct work){.is_impatient = true});
+    uint64_t size;
+    /* A failure is either remembered, or leaves the content unmeasured. */
+    (void)content_size(content, &size);
+    work_bind(patient);
+}
+
 /* A file whose size cannot be found stays unreadable: if its first bytes did read, the placeholder
  * would make it a short file. */
-static int find_size(struct node *node, bool measure, off_t *out)
+static int find_size(struct node *node, enum measuring measuring, off_t *out)
 {
     *out = NODE_UNREADABLE_SIZE;
     if (node->failure)
         return 0;
-    if (!measure && !content_size_is_quick(node->content)) {
+    if (measuring == MEASURE_SMALL && node->is_small)
+        try_measuring(node->content);
+    if (measuring != MEASURE_ALL && !content_size_is_quick(node->content)) {
         *out = NODE_UNMEASURED_SIZE;
         return 1;
     }
@@ -199,7 +211,7 @@ static mode_t permissions(const struct node *node)
     return S_ISDIR(source) ? source & 0555 : readable | readable >> 2;
 }
 
-int node_stat(struct node *node, bool measure, struct stat *out)
+int node_stat(struct node *node, enum measuring measuring, struct stat *out)
 {
     const struct stat *source = &node_file(node)->origin->stat;
     *out = (struct stat){
@@ -216,7 +228,7 @@ int node_stat(struct node *node, bool measure, struct stat *out)
     };
     if (node_type(node) != S_IFREG)
         return 0;
-    int status = find_size(node, measure, &out->st_size);
+    int status = find_size(node, measuring, &out->st_size);
     /* With fewer blocks, cp and tar would take the file for a sparse one. */
     out->st_blocks = (blkcnt_t)divide_up((uint64_t)out->st_size, STAT_BLOCK_SIZE);
     return status;

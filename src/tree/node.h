@@ -37,6 +37,7 @@ struct node {
 
     unsigned depth;
     bool is_volatile;
+    bool is_small;    /* in the sense of MEASURE_SMALL */
     bool has_control; /* a root with no member that is called .slabfs */
     /* How much of the name is a member's; 0 for the likes of .csv and .info. */
     size_t stem_size;

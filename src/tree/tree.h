@@ -42,10 +42,16 @@ mode_t node_type(const struct node *node);
 #define NODE_UNMEASURED_SIZE ((off_t)1 << 40)
 #define NODE_UNREADABLE_SIZE ((off_t)4096)
 
-/* Fills in everything. Without `measure` it returns 1, and a placeholder size, where finding the
- * real one would be slow. It fails only with EFBIG or a transient cause: a file that cannot be read
- * still answers. */
-int node_stat(struct node *node, bool measure, struct stat *out);
+/* Which files to read through, of those whose size depends on their values. */
+enum measuring {
+    MEASURE_NONE,
+    MEASURE_SMALL, /* that take microseconds, and wait for nobody */
+    MEASURE_ALL
+};
+
+/* Fills in everything, but returns 1 and a placeholder size for a file that is left unmeasured. It
+ * fails only with EFBIG or a transient cause: a file that cannot be read still answers. */
+int node_stat(struct node *node, enum measuring measuring, struct stat *out);
 
 /* Borrows a regular file's content, or fails with the reason why it cannot be read. */
 int node_content(struct node *node, struct content **out);

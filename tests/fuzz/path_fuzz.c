@@ -94,7 +94,7 @@ static void use(struct node *node)
     struct stat stat;
     off_t streamed = 0;
     if (node_content(node, &content) == 0 && content_stream(content, count_bytes, &streamed) == 0 &&
-        node_stat(node, true, &stat) == 0)
+        node_stat(node, MEASURE_ALL, &stat) == 0)
         assert(stat.st_size == streamed);
     node_list(node, &listing);
     node_list_xattrs(node, &names);
