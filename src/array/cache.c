@@ -65,7 +65,12 @@ void cache_expect_no_reuse(void)
 
 bool cache_expects_reuse(void)
 {
-    return !cache.is_for_one_pass;
+    return !cache.is_for_one_pass && !(work_current() && work_current()->is_one_pass);
+}
+
+size_t cache_small_size(void)
+{
+    return cache.limit / 16;
 }
 
 uint64_t cache_new_owner(void)

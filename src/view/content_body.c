@@ -1,5 +1,6 @@
 #include "view/content_body.h"
 
+#include "array/cache.h"
 #include "base/threads.h"
 #include "base/work.h"
 
@@ -31,8 +32,15 @@ int body_plan(struct body *body, const struct encoder *encoder)
     return 0;
 }
 
+static struct cache_key key_of(const struct body *body, uint64_t block)
+{
+    return (struct cache_key){body->cache_owner, 0, block};
+}
+
 void body_free(struct body *body)
 {
+    for (uint64_t block = 0; body->cache_owner && block < body->block_count; block++)
+        cache_forget(key_of(body, block));
     free(body->ends);
 }
 
@@ -55,6 +63,7 @@ struct run {
     uint64_t first, end, blocks_each_step;
     step_function *step;
     const char *values;
+    struct body *measured; /* the same body, while it is measured */
     char *out;
 };
 
@@ -80,22 +89,47 @@ static int process_run(struct run run)
                     visit_run, &run);
 }
 
+static void keep_text(struct body *body, uint64_t block, struct span text)
+{
+    struct cache_entry *entry = NULL;
+    if (text.size == 0 || (body->room -= (int64_t)text.size) < 0)
+        return;
+    if (cache_claim(key_of(body, block), text.size, &entry) == CACHE_CLAIMED) {
+        memcpy(entry->data, text.data, text.size);
+        cache_settle(entry, true);
+    }
+    cache_release(entry);
+}
+
+/* False if the block's text is not in the cache. */
+static bool copy_kept_text(const struct body *body, uint64_t block, char *out)
+{
+    struct cache_entry *entry = body->cache_owner ? cache_find(key_of(body, block)) : NULL;
+    if (!entry)
+        return false;
+    memcpy(out, entry->data, entry->size);
+    cache_release(entry);
+    return true;
+}
+
 static int measure_block(void *context, size_t index)
 {
     const struct run *run = context;
-    const struct body *body = run->body;
+    struct body *body = run->measured;
     uint64_t block = run->first + index;
     uint64_t first = first_element(body, block);
     size_t count = first_element(body, block + 1) - first;
     uint64_t size = 0;
     int status;
-    if (body->encoder->ops->measure) {
+    if (body->encoder->ops->measure && body->room <= 0) {
         status =
             body->encoder->ops->measure(body->encoder, values_of(run, block), first, count, &size);
     } else {
         struct buffer text = {0};
         status = body_encode(body, values_of(run, block), first, count, &text);
         size = text.size;
+        if (status == 0)
+            keep_text(body, block, buffer_span(&text));
         buffer_free(&text);
     }
     body->ends[block] = status < 0 ? 0 : size + 1;
@@ -104,12 +138,13 @@ static int measure_block(void *context, size_t index)
 
 static int measure_piece(void *context, size_t piece)
 {
-    const struct body *body = context;
+    struct body *body = context;
     uint64_t first = piece * body->blocks_each_piece;
     uint64_t end = MIN(first + body->blocks_each_piece, body->block_count);
     while (first < end && body->ends[first])
         first++;
-    return first < end ? process_run((struct run){body, first, end, 1, .step = measure_block}) : 0;
+    struct run run = {body, first, end, 1, measure_block, .measured = body};
+    return first < end ? process_run(run) : 0;
 }
 
 static int check_measurable(const struct array *array)
@@ -121,6 +156,17 @@ static int check_measurable(const struct array *array)
                        "or use slabfs cat");
 }
 
+static int start_measuring(struct body *body)
+{
+    const struct encoder *encoder = body->encoder;
+    if (!encoder->ops->measure || encoder->array->type->is_variable) {
+        body->room = (int64_t)(cache_limit() / 4);
+        body->cache_owner = cache_new_owner();
+    }
+    body->ends = allocate(body->block_count, sizeof *body->ends);
+    return body->ends ? 0 : -ENOMEM;
+}
+
 int body_measure(struct body *body)
 {
     uint64_t count = element_count(body);
@@ -128,8 +174,8 @@ int body_measure(struct body *body)
         return multiply_sizes(count, body->encoder->width, &body->size) < 0 ? -EFBIG : 0;
 
     TRY(check_measurable(body->encoder->array));
-    if (!body->ends && !(body->ends = allocate(body->block_count, sizeof *body->ends)))
-        return -ENOMEM;
+    if (!body->ends)
+        TRY(start_measuring(body));
     TRY(threads_pipeline(divide_up(count, body->pace.piece), body->pace.depth, measure_piece, NULL,
                          body));
     for (uint64_t block = 0; block < body->block_count; block++)
@@ -183,6 +229,10 @@ int body_render(const struct body *body, uint64_t first, uint64_t end, char *out
 {
     if (!body->encoder->ops->encode)
         return array_read_run(body->encoder->array, first, end - first, out, NULL);
+    for (; first < end && copy_kept_text(body, first, out); first++)
+        out += body_offset_of(body, first + 1) - body_offset_of(body, first);
+    if (first == end)
+        return 0;
     uint64_t blocks_each_step = MAX(1, STEP_BYTES / (body->block_elements * body->pace.weight));
     return process_run((struct run){body, first, end, blocks_each_step, render_step, .out = out});
 }

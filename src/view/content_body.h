@@ -15,6 +15,10 @@ struct body {
     /* Where each block ends; NULL for a fixed width. While measuring: its size + 1, or 0. */
     uint64_t *ends;
     uint64_t size; /* once measured */
+    /* Where measuring is most of the work of encoding, it encodes, and leaves the text of each
+     * block in the cache for as long as there is room. */
+    uint64_t cache_owner;
+    _Atomic int64_t room;
 };
 
 /* For a prepared encoder, which outlives the body. */

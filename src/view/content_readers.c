@@ -194,6 +194,9 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
     prefetch->piece = piece;
     prefetch->reader = reader;
     prefetch->work.tally = work_current() ? tally_ref(work_current()->tally) : NULL;
+    /* A large array may be made of many small ones, each of which would keep its chunks. */
+    const struct array *array = piece.readers->body->encoder->array;
+    prefetch->work.is_one_pass = array->count * array->type->size > cache_small_size();
     content_ref(piece.readers->content);
     reader->unfinished++;
     /* A reader that waits for each small answer leaves its core free, and wants ours. */

@@ -3,6 +3,8 @@
 
 #include <float.h>
 
+#include "hdf5/worker/narrow_integers.h"
+
 struct float_format {
     enum dtype_kind kind;
     size_t size, exponent_bits, mantissa_bits;
@@ -43,6 +45,7 @@ static struct number choose_integer(hid_t stored, bool is_bitfield)
         width++;
     if (stored_size == (size_t)1 << width && uses_every_bit(stored))
         return keep_bits(stored, kind);
+    narrow_integers_register();
     const hid_t bitfields[] = {H5T_STD_B8LE, H5T_STD_B16LE, H5T_STD_B32LE, H5T_STD_B64LE};
     const hid_t signeds[] = {H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE};
     const hid_t unsigneds[] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE};
