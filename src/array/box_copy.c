@@ -1,5 +1,6 @@
 /* box_copy.c: the strided copy behind slices, chunks, fields and transposes. */
 #include "array/selection.h"
+#include "base/vector.h"
 
 struct axis {
     size_t count, from_stride, to_stride;
@@ -37,10 +38,26 @@ static void copy_plane(struct axis rows, struct axis items, size_t size, const c
     }
 }
 
+/* The colours of a picture, which h5py likes to put in chunks of their own. */
+VECTORISED static void interleave_three(const char *restrict from, size_t spacing, size_t count,
+                                        char *restrict to)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[3 * i] = from[i];
+        to[3 * i + 1] = from[i + spacing];
+        to[3 * i + 2] = from[i + 2 * spacing];
+    }
+}
+
 /* In blocks, so that both sides use all of each cache line that they touch. */
 static void copy_transposed(struct axis rows, struct axis items, size_t size, const char *from,
                             char *to)
 {
+    if (size == 1 && items.count == 3 && items.to_stride == 1 && rows.from_stride == 1 &&
+        rows.to_stride == 3) {
+        interleave_three(from, items.from_stride, rows.count, to);
+        return;
+    }
     size_t block = MAX(16, 64 / size);
     for (size_t row = 0; row < rows.count; row += block) {
         for (size_t item = 0; item < items.count; item += block) {

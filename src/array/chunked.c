@@ -6,7 +6,7 @@
 
 enum {
     MOST_IN_BATCH = 128,
-    FEWEST_ABREAST = 4
+    FEWEST_ABREAST = 3
 };
 
 /* Small enough that a batch is still in the processor's cache when it is copied out. */
@@ -301,6 +301,8 @@ static size_t batch_size(const struct reading *reading)
     if (last >= 0 && reading->touched[last] >= FEWEST_ABREAST) {
         size_t abreast = CACHE_LINE / (array->tile[last] * array->type->size);
         wanted = MAX(wanted, MIN(abreast, reading->total / threads_count()));
+        if (wanted > reading->touched[last])
+            wanted -= wanted % reading->touched[last];
     }
     size_t most = cache_limit() / 8 / threads_count() / reading->chunk_size;
     return MAX(1, MIN(MIN(wanted, most), MOST_IN_BATCH));
