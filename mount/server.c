@@ -13,6 +13,8 @@
 #include "base/threads.h"
 
 #define POLL_FOR (60 * MICROSECOND)
+#define LONGEST_LONE_YIELD (2 * MICROSECOND)
+#define REST_FROM_POLLING (300 * MICROSECOND)
 #define LONG_REQUEST (200 * MICROSECOND)
 #define SLOW_REQUEST (2 * MILLISECOND)
 
@@ -87,21 +89,33 @@ static uint64_t become_receiver(void)
     return server.is_stopping ? 0 : ++server.term;
 }
 
+/* Yields the core, and returns false if it is time to sleep instead. Polling must not take a core
+ * from decoding. Nor does it pay on a core that another thread wants, most likely the caller. */
+static bool keep_polling(int64_t since)
+{
+    static _Thread_local int64_t rests_until;
+    int64_t now = clock_now();
+    if (threads_count() == 1 || !threads_are_idle() || now - since >= POLL_FOR || now < rests_until)
+        return false;
+    sched_yield();
+    int64_t resumed = clock_now();
+    if (resumed - now > LONGEST_LONE_YIELD)
+        rests_until = resumed + REST_FROM_POLLING;
+    return true;
+}
+
 /* False when the session has ended. */
 static bool receive(struct fuse_buf *buffer)
 {
-    int64_t poll_until = threads_count() > 1 ? clock_now() + POLL_FOR : 0;
+    int64_t since = clock_now();
     for (;;) {
         int size = fuse_session_receive_buf(server.session, buffer);
         if (size > 0)
             return true;
         if (size != -EAGAIN && size != -EINTR && size != -ENOMEM)
             return false;
-        /* Polling must not take a core from decoding, nor from a caller that was woken on ours. */
-        if (threads_are_idle() && clock_now() < poll_until) {
-            sched_yield();
+        if (keep_polling(since))
             continue;
-        }
         struct pollfd watched[] = {{fuse_session_fd(server.session), POLLIN, 0},
                                    {server.ended, POLLIN, 0}};
         /* It leaves the home core before it sleeps for long. */
