@@ -10,6 +10,7 @@ import timeit
 from collections.abc import Callable
 from pathlib import Path
 
+from . import machine
 from .sample import Sample, Timer, Unavailable, digest
 
 # Called as work(timer, *arguments). Returns what `digest` takes, or a Sample of its own making.
@@ -49,6 +50,7 @@ def serve() -> None:
 def timed(packages: str, work: Work, *arguments: object) -> Sample:
     for package in packages.split():
         importlib.import_module(package)
+    machine.await_other_threads()
     timer = Timer()
     returned = work(timer, *arguments)
     return returned if isinstance(returned, Sample) else Sample(timer.seconds, digest(returned))

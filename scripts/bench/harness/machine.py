@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +23,19 @@ def refresh_free_pages(size: int) -> None:
     with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as pages:
         pages.madvise(mmap.MADV_HUGEPAGE)
         pages[::mmap.PAGESIZE] = bytes(size // mmap.PAGESIZE)
+
+
+def await_other_threads() -> None:
+    """Returns once this process's other threads are asleep, or after a second.
+
+    OpenBLAS's spin for a tenth of a second after NumPy is imported, and so take a core.
+    """
+    for _ in range(200):
+        others, until = time.process_time() - time.thread_time(), time.perf_counter() + 0.005
+        while time.perf_counter() < until:  # to sleep would let the core go cold
+            pass
+        if time.process_time() - time.thread_time() - others < 0.0001:
+            return
 
 
 def read_all(process: int, pattern: str) -> dict[Path, str]:
