@@ -78,3 +78,37 @@ for kind in "compressed", "compressed_zstd":
         original = path.replace(f"/{kind}/", "/original/")
         assert open(path, "rb").read() == open(original, "rb").read(), path'
 }
+
+@test "integers with unused bits keep their values, whatever those bits hold" {
+    python - <<'END'
+import h5py, itertools, numpy, os, subprocess
+from h5py import h5t, h5z
+from hdf5_files import narrow_integer, write_as
+random, expected = numpy.random.default_rng(3), {}
+
+def with_nbit(creation):
+    creation.set_chunk((64,))
+    creation.set_filter(h5z.FILTER_NBIT)
+
+with h5py.File("x.h5", "w") as file:
+    for order, kind, size in itertools.product("<>", "iu", [1, 2, 4, 8]):
+        bits = 8 * size
+        for precision, offset in [(1, 0), (bits - 1, 0), (bits - 1, 1), (bits - 5, 2)]:
+            stored = narrow_integer(h5t.py_create(f"{order}{kind}{size}"), precision, offset)
+            raw = numpy.frombuffer(random.bytes(200 * size), f"{order}u{size}")
+            values = [int(item) >> offset & (1 << precision) - 1 for item in raw]
+            if kind == "i":
+                values = [value - (value >> precision - 1 << precision) for value in values]
+            name, values = f"d{len(expected)}", numpy.array(values, f"<{kind}{size}")
+            write_as(file, name, stored, raw, raw=True)
+            write_as(file, f"{name}_nbit", stored, raw, with_nbit, raw=True)
+            record = h5t.create(h5t.COMPOUND, 2 * size)
+            record.insert(b"a", 0, stored)
+            record.insert(b"b", size, stored)
+            write_as(file, f"{name}_pairs", record, raw.view(f"V{2 * size}"), raw=True)
+            expected |= dict.fromkeys([name, f"{name}_nbit", f"{name}_pairs"], values.tobytes())
+for route in "usual", "library":
+    command = ["env", f"SLABFS_ROUTE={route}", os.environ["SLABFS"], "cat", "x.h5", *expected]
+    assert subprocess.check_output(command) == b"".join(expected.values()), route
+END
+}

@@ -141,7 +141,7 @@ random = numpy.random.default_rng(2)
 layouts = {
     "columns": ("u2", (3000, 301), (700, 1)), "pairs": ("f4", (40, 50, 203), (7, 50, 2)),
     "line": ("u1", (5003,), (3,)), "plain": ("f8", (3000, 401), None),
-    "frames": ("u1", (5, 2000, 900), None),
+    "frames": ("u1", (5, 2000, 900), None), "colours": ("u1", (9, 150, 203, 3), (2, 70, 67, 1)),
 }
 values = {}
 with h5py.File("x.h5", "w") as file:
@@ -149,7 +149,7 @@ with h5py.File("x.h5", "w") as file:
         values[name] = random.integers(0, 255, shape).astype(dtype)
         file.create_dataset(name, data=values[name], chunks=chunks, compression=chunks and 1)
 for name, array in values.items():
-    for last in [":", "1:", "5:-2", "::3", "7", "-1", "3:6"]:
+    for last in [":", "1:", "5:-2", "::3", "7" if array.shape[-1] > 7 else "1", "-1", "3:6"]:
         for first in [":", "2::2"]:
             index = ",".join([*[first] * (array.ndim - 1), last])
             got = subprocess.check_output([os.environ["SLABFS"], "cat", "x.h5", f"{name}@{index}"])

@@ -76,7 +76,8 @@ static void find_part(const struct reading *reading, uint64_t number, struct par
             (struct range){axis.start + first * axis.step - origin, count, axis.step};
         part->to.axes[i] = (struct range){first, count, 1};
         part->is_whole &= count == MIN(tile, array->shape[i] - origin);
-        part->is_outermost |= reading->touched[i] > 1 && (nth == 0 || nth == reading->touched[i] - 1);
+        part->is_outermost |=
+            reading->touched[i] > 1 && (nth == 0 || nth == reading->touched[i] - 1);
         part->index += chunk * grid_stride;
         grid_stride *= divide_up(array->shape[i], tile);
         is_one_run &= inner_axes_are_whole || count == 1;

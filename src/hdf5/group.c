@@ -120,8 +120,9 @@ static void prepare_sibling(void *context)
 {
     struct sibling *sibling = context;
     struct object *object = NULL;
-    struct group *group =
-        objects_open_address(sibling->file, sibling->address, &object) == 0 ? as_group(object) : NULL;
+    struct group *group = objects_open_address(sibling->file, sibling->address, &object) == 0
+                              ? as_group(object)
+                              : NULL;
     if (group && !group->roster)
         (void)fetch_listing(group, MOST_LISTED_AHEAD);
     if (group && group->roster)

@@ -132,7 +132,8 @@ int reader_open(struct file *file, enum container_kind kind, struct reader **out
         return -ENOMEM;
     reader->file = file;
     reader->kind = kind;
-    int status = kind == CONTAINER_GZIP ? gzip_open(on_gzip_input, reader, &reader->gzip) : open_archive(reader);
+    int status = kind == CONTAINER_GZIP ? gzip_open(on_gzip_input, reader, &reader->gzip)
+                                        : open_archive(reader);
     if (status < 0)
         reader_close(reader);
     else

@@ -60,6 +60,6 @@ void narrow_integers_register(void)
 {
     static bool is_registered;
     if (!is_registered)
-        is_registered = H5Tregister(H5T_PERS_SOFT, "slabfs_narrow", H5T_STD_I16LE, H5T_STD_I32LE,
-                                    convert) >= 0;
+        is_registered =
+            H5Tregister(H5T_PERS_SOFT, "slabfs_narrow", H5T_STD_I16LE, H5T_STD_I32LE, convert) >= 0;
 }

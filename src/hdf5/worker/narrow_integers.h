@@ -1,5 +1,5 @@
 /* narrow_integers.h: widens integers that leave some of their bits unused, as a 12-bit detector's
- * do. libhdf5 would copy each of them bit field by bit field, which takes longer than decoding. */
+ * do. libhdf5's general conversion takes longer than decoding them. */
 #pragma once
 
 /* Has libhdf5 use our conversion from now on, wherever it applies. */

@@ -1,0 +1,111 @@
+#!/usr/bin/env bats
+# Work that is done once, or ahead of its reader, and what is kept of it.
+# bats file_tags=concurrent
+
+load helpers
+
+# Writes 12 groups of 40 small datasets, with a dataset, a link and a cycle among the groups.
+write_scans() {
+    python - <<'END'
+import h5py, numpy
+with h5py.File("x.h5", "w") as file:
+    for scan, curve in numpy.ndindex(12, 40):
+        file[f"s{scan:02}/c{curve:02}"] = [scan, curve]
+        file[f"s{scan:02}/c{curve:02}"].attrs["label"] = f"{scan} {curve}"
+    file["s06a"], file["s06b"], file["s06c"] = 1, h5py.SoftLink("/s00"), file
+END
+}
+
+@test "small text views and .info files are measured by their lookup" {
+    write_scans
+    mount_source x.h5
+    same "$(cat mnt/s00/c{00..39}.csv | lines_of)" "$(seq -f '0 %g' 0 39 | lines_of)"
+    same "$(cat mnt/s{00..11}/c{00..39}.info | jq -r .attributes.label)" \
+        "$(printf '%s\n' {0..11}' '{0..39})"
+    # Attributes come in batches only once a walk has shown that they are wanted.
+    (($(statistic .operations.getattr.count) < 200))
+}
+
+@test "a lookup reads nothing of a view that is large or compressed" {
+    python -c '
+import h5py, numpy
+with h5py.File("x.h5", "w") as file:
+    file["large"] = numpy.arange(100000)
+    file.create_dataset("packed", data=numpy.arange(10), compression="gzip")'
+    mount_source x.h5
+    local before
+    before=$(statistic .bytes.read_from_source)
+    python -c 'import os; [os.open(f"mnt/{name}.csv", os.O_PATH) for name in ["large", "packed"]]'
+    same "$(statistic .bytes.decoded)" 0
+    (($(statistic .bytes.read_from_source) - before < 100000))
+}
+
+@test "a walk over groups has the next ones described ahead, and each member stays itself" {
+    write_scans
+    mount_source x.h5
+    cat mnt/s{00..11}/c{00..39}.json >values
+    same "$(jq -r 'join(" ")' values)" "$(printf '%s\n' {0..11}' '{0..39})"
+    # A group that nobody expected takes 18 requests.
+    (($(statistic .workers.requests) < 12 * 14))
+    same "$(cat mnt/s06c/s06c/s11/c39.json mnt/s06b/c07.json | jq -c . | lines_of)" "[11,39] [0,7]"
+}
+
+@test "strings are decoded once to be measured and read, and read the same with no room for that" {
+    python - <<'END'
+import h5py, numpy
+words = numpy.array([b"w%d" % (number * 7919 % 10**(number % 9)) for number in range(2000000)], "S12")
+with h5py.File("x.h5", "w") as file:
+    file.create_dataset("x", data=words, chunks=(5000,), compression=1)
+open("expected", "wb").write(b"\n".join(words) + b"\n")
+END
+    mount_source x.h5
+    cmp mnt/x expected
+    same "$(statistic .bytes.decoded)" 24000000
+    slabfs unmount mnt
+    mount_source --cache-size 4M x.h5
+    cmp <(tail -c +3000001 mnt/x) <(tail -c +3000001 expected)
+    cmp mnt/x expected
+    (($(statistic .cache.peak_bytes) <= 4 << 20))
+}
+
+@test "a scan of a virtual dataset does not keep the chunks of its many small sources" {
+    python - <<'END'
+import h5py, numpy
+values = numpy.arange(24 << 20, dtype="i4").reshape(96, 512, 512) % 1000
+layout = h5py.VirtualLayout(values.shape, values.dtype)
+with h5py.File("x.h5", "w") as file:
+    for first in range(0, 512, 32):
+        module = file.create_dataset(f"m{first}", data=values[:, first:first + 32],
+                                     chunks=(1, 32, 512), compression=1)
+        layout[:, first:first + 32] = h5py.VirtualSource(module)
+    file.create_virtual_dataset("x", layout)
+values.tofile("x.bin")
+END
+    mount_source --threads 2 x.h5
+    cmp mnt/x x.bin
+    (($(statistic .cache.peak_bytes) < 72 << 20))
+}
+
+@test "a column by slabfs cat keeps none of the chunks that it passes through" {
+    python - <<'END'
+import h5py, numpy
+values = numpy.arange(24 << 20, dtype="i4").reshape(-1, 1024) % 1000
+h5py.File("x.h5", "w").create_dataset("x", data=values, chunks=(64, 1024), compression=1)
+values[:, 7].tofile("x.bin")
+END
+    command time -f %M -o peak "$SLABFS" cat --threads 2 x.h5 x@:,7 | cmp - x.bin
+    [[ -z ${SLABFS_SANITIZER:-} ]] || skip "a sanitizer takes memory of its own"
+    (($(<peak) < 48 << 10))
+}
+
+@test "a long slice that starts inside a chunk has few chunks decoded twice" {
+    python - <<'END'
+import h5py, numpy
+values = numpy.arange(12 << 20, dtype="i4").reshape(-1, 1024) % 1000
+h5py.File("x.h5", "w").create_dataset("x", data=values, chunks=(512, 64), compression=1)
+values[100:].tofile("x.bin")
+END
+    mount_source x.h5
+    cmp mnt/x@100: x.bin
+    (($(statistic .bytes.decoded) <= 56 << 20))
+}
