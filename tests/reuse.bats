@@ -26,18 +26,38 @@ END
     (($(statistic .operations.getattr.count) < 200))
 }
 
-@test "a lookup reads nothing of a view that is large or compressed" {
-    python -c '
+@test "a lookup reads no values that are many, scattered, compressed or in other datasets" {
+    python - <<'END'
 import h5py, numpy
 with h5py.File("x.h5", "w") as file:
-    file["large"] = numpy.arange(100000)
-    file.create_dataset("packed", data=numpy.arange(10), compression="gzip")'
+    file["large"] = numpy.zeros((2000, 1000), "u1")
+    file["strings"] = numpy.full(500, b"x" * 4000)
+    file.create_dataset("packed", data=numpy.arange(10), compression="gzip")
+    layout = h5py.VirtualLayout((200,), "i8")
+    for number in range(200):
+        layout[number] = h5py.VirtualSource(file.create_dataset(f"parts/{number}", data=[number]))
+    file.create_virtual_dataset("virtual", layout)
+END
     mount_source x.h5
-    local before
-    before=$(statistic .bytes.read_from_source)
-    python -c 'import os; [os.open(f"mnt/{name}.csv", os.O_PATH) for name in ["large", "packed"]]'
+    python -c 'import os, sys; [os.open(name, os.O_PATH) for name in sys.argv[1:]]' \
+        mnt/{large,large@:\,5,packed,virtual}.csv mnt/{strings,virtual}.info
     same "$(statistic .bytes.decoded)" 0
-    (($(statistic .bytes.read_from_source) - before < 100000))
+    (($(statistic .bytes.read_from_source) < 200000 && $(statistic .workers.requests) < 30))
+}
+
+@test "the plan of a virtual dataset is whole in every file of a walk" {
+    mkdir -p files/raw
+    python - <<'END'
+import h5py, numpy
+for name in map("{:02}.h5".format, range(40)):
+    with h5py.File(f"files/raw/{name}", "w") as raw, h5py.File(f"files/{name}", "w") as file:
+        raw.create_dataset("x", data=numpy.arange(1000), chunks=(10,))
+        layout = h5py.VirtualLayout((1000,), "i8")
+        layout[:] = h5py.VirtualSource(f"raw/{name}", "x", (1000,))
+        file.create_virtual_dataset("x", layout)
+END
+    mount_source files
+    same "$(cat mnt/{00..39}.h5/x.info | jq .plan.chunks | sort -u)" 100
 }
 
 @test "a walk over groups has the next ones described ahead, and each member stays itself" {
@@ -86,26 +106,34 @@ END
     (($(statistic .cache.peak_bytes) < 72 << 20))
 }
 
-@test "a column by slabfs cat keeps none of the chunks that it passes through" {
+@test "a virtual dataset over deep chunks decodes them once for each cache-full" {
     python - <<'END'
 import h5py, numpy
-values = numpy.arange(24 << 20, dtype="i4").reshape(-1, 1024) % 1000
-h5py.File("x.h5", "w").create_dataset("x", data=values, chunks=(64, 1024), compression=1)
-values[:, 7].tofile("x.bin")
+values = numpy.arange(8 << 20, dtype="i4").reshape(64, 512, 256) % 1000
+layout = h5py.VirtualLayout(values.shape, values.dtype)
+with h5py.File("x.h5", "w") as file:
+    source = file.create_dataset("source", data=values, chunks=(64, 32, 32), compression=1)
+    layout[:] = h5py.VirtualSource(source)
+    file.create_virtual_dataset("x", layout)
+values.tofile("x.bin")
 END
-    command time -f %M -o peak "$SLABFS" cat --threads 2 x.h5 x@:,7 | cmp - x.bin
-    [[ -z ${SLABFS_SANITIZER:-} ]] || skip "a sanitizer takes memory of its own"
-    (($(<peak) < 48 << 10))
+    for cache in 128M 24M; do
+        same "$(slabfs cat --cache-size $cache x.h5 x | cksum)" "$(cksum <x.bin)"
+        mount_source --cache-size $cache x.h5
+        cmp mnt/x x.bin
+        (($(statistic .bytes.decoded) <= 6 * (32 << 20)))
+        slabfs unmount mnt
+    done
 }
 
-@test "a long slice that starts inside a chunk has few chunks decoded twice" {
+@test "a path of very many steps through a cycle holds on to none of them" {
     python - <<'END'
-import h5py, numpy
-values = numpy.arange(12 << 20, dtype="i4").reshape(-1, 1024) % 1000
-h5py.File("x.h5", "w").create_dataset("x", data=values, chunks=(512, 64), compression=1)
-values[100:].tofile("x.bin")
+import h5py
+with h5py.File("x.h5", "w") as file:
+    file["a"], file["x"] = file, [1, 2]
+    layout = h5py.VirtualLayout((2,), "i8")
+    layout[:] = h5py.VirtualSource(".", "a/" * 20000 + "x", (2,))
+    file.create_virtual_dataset("v", layout)
 END
-    mount_source x.h5
-    cmp mnt/x@100: x.bin
-    (($(statistic .bytes.decoded) <= 56 << 20))
+    same "$(ulimit -s 512 && slabfs cat x.h5 v.csv | lines_of)" "1 2"
 }

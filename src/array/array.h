@@ -12,6 +12,7 @@ struct plan {
     const char *route; /* "direct", "chunks", "mapped", "library", "parsed" or "memory" */
     uint64_t chunks;
     uint64_t bytes_decoded;
+    int failure; /* a transient one, which left something out */
 };
 
 struct array;

@@ -23,16 +23,15 @@ struct reading {
     size_t chunk_size;
     size_t spacing; /* in a batch's scratch, so that the chunks do not share sets of the cache */
     size_t batch;
-    bool keeps_whole, keeps_partial, keeps_outermost; /* which are worth a place in the cache */
+    bool keeps_whole, keeps_partial; /* which chunks are worth a place in the cache */
 };
 
 /* What one chunk gives to the output. */
 struct part {
     uint64_t index;
     struct selection from, to;
-    bool is_whole;     /* all of the chunk that lies inside the array */
-    bool is_outermost; /* of several along some axis, and so perhaps shared with the next read */
-    char *place;       /* where it goes, if it is one run of the output; else NULL */
+    bool is_whole; /* all of the chunk that lies inside the array */
+    char *place;   /* where it goes, if it is one run of the output; else NULL */
 };
 
 /* A chunk of a batch that is not in the cache. */
@@ -55,7 +54,6 @@ static void find_part(const struct reading *reading, uint64_t number, struct par
     part->index = 0;
     part->from.rank = part->to.rank = array->rank;
     part->is_whole = true;
-    part->is_outermost = reading->total == 1;
     bool is_one_run = true;
     bool inner_axes_are_whole = true;
     uint64_t grid_stride = 1;
@@ -76,8 +74,6 @@ static void find_part(const struct reading *reading, uint64_t number, struct par
             (struct range){axis.start + first * axis.step - origin, count, axis.step};
         part->to.axes[i] = (struct range){first, count, 1};
         part->is_whole &= count == MIN(tile, array->shape[i] - origin);
-        part->is_outermost |=
-            reading->touched[i] > 1 && (nth == 0 || nth == reading->touched[i] - 1);
         part->index += chunk * grid_stride;
         grid_stride *= divide_up(array->shape[i], tile);
         is_one_run &= inner_axes_are_whole || count == 1;
@@ -145,13 +141,6 @@ struct batch {
     uint64_t busy[MOST_IN_BATCH];
 };
 
-static bool is_worth_keeping(const struct reading *reading, const struct part *part)
-{
-    if (part->is_whole)
-        return reading->keeps_whole;
-    return part->is_outermost ? reading->keeps_outermost : reading->keeps_partial;
-}
-
 /* Serves a chunk at once if it can, and else adds it to the batch. */
 static int sort_chunk(const struct reading *reading, uint64_t number, struct batch *batch)
 {
@@ -164,7 +153,7 @@ static int sort_chunk(const struct reading *reading, uint64_t number, struct bat
 
     struct cache_entry *entry = NULL;
     int claim = CACHE_CLAIMED;
-    if (is_worth_keeping(reading, &part))
+    if (part.is_whole ? reading->keeps_whole : reading->keeps_partial)
         TRY(claim = cache_claim(key_of(reading, part.index), reading->chunk_size, &entry));
     else if (is_large && (entry = cache_find(key_of(reading, part.index))))
         claim = CACHE_HIT;
@@ -327,9 +316,7 @@ int chunked_read(struct array *array, const struct chunk_store *store,
     reading.batch = batch_size(&reading);
     reading.spacing = reading.chunk_size + (reading.batch > 1 ? CACHE_LINE : 0);
     /* Chunks that would push each other out before the next read are not worth keeping. */
-    reading.keeps_outermost = reading.total <= MAX(1, limit / 4 * 3 / reading.chunk_size);
-    reading.keeps_partial = cache_expects_reuse() ? reading.keeps_outermost
-                                                  : reading.total <= limit / 8 / reading.chunk_size;
+    reading.keeps_partial = reading.total <= MAX(1, limit / 4 * 3 / reading.chunk_size);
     reading.keeps_whole = reading.keeps_partial && !store->is_plain && cache_expects_reuse() &&
                           array->count * array->type->size <= cache_small_size();
     return threads_for(divide_up(reading.total, reading.batch), read_batch, &reading);

@@ -18,12 +18,16 @@ static uint64_t band_of(const struct array *array)
     return 1;
 }
 
-struct pace scan_pace_for(const struct array *array, size_t weight)
+static size_t scan_budget(void)
 {
-    size_t budget = cache_limit() / 4 * 3;
+    return cache_limit() / 4 * 3;
+}
+
+static struct pace pace_in_bands(const struct array *array, size_t weight, uint64_t band)
+{
+    size_t budget = scan_budget();
     uint64_t usual = MAX(1, MIN(USUAL_PIECE, budget / 8) / weight);
     uint64_t most = MAX(1, budget / weight);
-    uint64_t band = MAX(1, band_of(array));
     /* A band that outgrows the cache is decoded once for each of a few equal parts. */
     uint64_t piece = band <= usual ? usual / band * band : divide_up(band, divide_up(band, most));
     if (piece > array->count)
@@ -32,6 +36,25 @@ struct pace scan_pace_for(const struct array *array, size_t weight)
         piece = 1;
     return (struct pace){piece, weight, MIN(most / piece, 2 * (size_t)threads_count() + 1),
                          array_tile_size(array)};
+}
+
+struct pace scan_pace_for(const struct array *array, size_t weight)
+{
+    return pace_in_bands(array, weight, MAX(1, band_of(array)));
+}
+
+/* An array that is mapped onto others has no tiles, and leaves their chunks in the cache from one
+ * piece to the next. True if those of one piece would not fit. */
+static bool outgrows_cache(struct array *array, uint64_t piece)
+{
+    if (piece == array->count || band_of(array) > 1)
+        return false;
+    struct selection slab;
+    struct plan plan = {0};
+    selection_from_run(&slab, array->rank, array->shape, 0, piece);
+    array_plan(array, &slab, &plan);
+    return strcmp(plan.route, "mapped") == 0 && plan.chunks > 1 &&
+           plan.bytes_decoded > scan_budget();
 }
 
 /* Reads more and more elements, until they take enough memory to judge by. */
@@ -62,6 +85,8 @@ int scan_pace(struct array *array, size_t output_size, struct pace *out)
     if (array->type->is_variable && array->count > 4 && !array->is_slow)
         TRY(sample_span_size(array, &span_size));
     *out = scan_pace_for(array, MAX(output_size, array->type->size) + span_size);
+    if (array->count > 0 && outgrows_cache(array, out->piece))
+        *out = pace_in_bands(array, out->weight, array->count);
     return 0;
 }
 

@@ -1,10 +1,9 @@
 /* group.c: a group as an object. One that is used much is listed once and then needs no worker. */
-#include "base/threads.h"
 #include "base/work.h"
 #include "hdf5/ahead.h"
 #include "hdf5/objects.h"
-#include "hdf5/roster.h"
 #include "hdf5/script.h"
+#include "hdf5/siblings.h"
 
 enum {
     /* A listing is tried at this many lookups, and again at each such multiple of them... */
@@ -14,11 +13,7 @@ enum {
     /* From this many members opened, the group is taken to be walked. */
     WALKING_OPENS = 4,
     /* A script cannot hold a batch, so in a walk over many files there is more patience. */
-    SCRIPTED_WALKING_OPENS = 33,
-    /* Once two neighbouring groups have been walked, this many more are prepared... */
-    SIBLINGS_AHEAD = 3,
-    /* ...unless they have more members than this. */
-    MOST_LISTED_AHEAD = LISTING_STEP * MEMBERS_PER_LOOKUP
+    SCRIPTED_WALKING_OPENS = 33
 };
 
 struct group {
@@ -28,19 +23,14 @@ struct group {
     _Atomic uint64_t lookups, opens;
     pthread_mutex_t lock;
     struct object *latest; /* the dataset opened last, which each of its slices asks for again */
-
-    struct group *parent; /* NULL unless the group was opened from a roster... */
-    size_t position;      /* ...as this entry */
-    atomic_bool has_been_walked;
-    /* Positions in its own roster: after the group walked last, and after those prepared. */
-    size_t walked_end, prepared_end;
+    struct sibling sibling;
+    atomic_bool is_walked;
 };
 
-static const struct object_ops ops;
-
+/* Of the objects that a description gives, only these have members. */
 static struct group *as_group(struct object *object)
 {
-    return object->ops == &ops ? (struct group *)object : NULL;
+    return object->kind == OBJECT_GROUP ? (struct group *)object : NULL;
 }
 
 static int adopt_listing(struct group *group, struct wire *listing)
@@ -49,7 +39,7 @@ static int adopt_listing(struct group *group, struct wire *listing)
     struct roster *none = NULL;
     TRY(roster_take(listing, &roster));
     if (!atomic_compare_exchange_strong(&group->roster, &none, roster))
-        free(roster);
+        roster_unref(roster);
     return 0;
 }
 
@@ -102,78 +92,27 @@ static void keep_latest(struct group *group, struct object *dataset)
     object_unref(previous);
 }
 
+/* Counts one more member opened. */
 static bool is_walked(struct group *group)
 {
-    const struct file *file = group->base.file;
+    struct file *file = group->base.file;
     uint64_t opens = atomic_fetch_add(&group->opens, 1) + 1;
-    return opens >= SCRIPTED_WALKING_OPENS ||
-           (opens >= WALKING_OPENS && !script_is_recording(file) && !ahead_has(file));
+    bool is_many = opens >= SCRIPTED_WALKING_OPENS ||
+                   (opens >= WALKING_OPENS && !script_is_recording(file) && !ahead_has(file));
+    if (is_many && !atomic_exchange(&group->is_walked, true))
+        siblings_note_walk(file, group->sibling);
+    return is_many || siblings_expect(group->sibling);
 }
 
-struct sibling {
-    struct file *file;
-    uint64_t address;
-};
-
-/* Leaves its descriptions in the cache. The reader meets a failure again, and reports it. */
-static void prepare_sibling(void *context)
+int group_prepare_walk(struct object *object)
 {
-    struct sibling *sibling = context;
-    struct object *object = NULL;
-    struct group *group = objects_open_address(sibling->file, sibling->address, &object) == 0
-                              ? as_group(object)
-                              : NULL;
+    struct group *group = as_group(object);
     if (group && !group->roster)
-        (void)fetch_listing(group, MOST_LISTED_AHEAD);
-    if (group && group->roster)
-        (void)roster_prepare_walk(object, group->roster);
-    object_unref(object);
-    file_unref(sibling->file);
-    free(sibling);
+        TRY(fetch_listing(group, (uint64_t)LISTING_STEP * MEMBERS_PER_LOOKUP));
+    return group && group->roster ? roster_prepare_walk(object, group->roster) : 0;
 }
 
-static void start_preparing(struct file *file, const struct roster_entry *entry)
-{
-    struct sibling *sibling = entry->kind == LINK_HARD ? allocate(1, sizeof *sibling) : NULL;
-    if (!sibling)
-        return;
-    *sibling = (struct sibling){file_ref(file), entry->address};
-    if (!threads_submit(prepare_sibling, sibling)) {
-        file_unref(file);
-        free(sibling);
-    }
-}
-
-static void note_walk(struct group *group)
-{
-    struct group *parent = group->parent;
-    if (atomic_exchange(&group->has_been_walked, true) || !parent)
-        return;
-    const struct roster *roster = parent->roster;
-    size_t next = group->position + 1;
-    pthread_mutex_lock(&parent->lock);
-    bool is_in_turn = group->position > 0 && group->position == parent->walked_end;
-    size_t first = MAX(next, parent->prepared_end);
-    size_t end = parent->prepared_end = is_in_turn ? MIN(next + SIBLINGS_AHEAD, roster->count) : 0;
-    parent->walked_end = next;
-    pthread_mutex_unlock(&parent->lock);
-    for (size_t i = first; i < end; i++)
-        start_preparing(parent->base.file, &roster->entries[i]);
-}
-
-/* True for the group that is next in a walk over its siblings, and has been prepared. */
-static bool is_expected(const struct group *group)
-{
-    struct group *parent = group->parent;
-    if (!parent)
-        return false;
-    pthread_mutex_lock(&parent->lock);
-    bool is_next = group->position == parent->walked_end && group->position < parent->prepared_end;
-    pthread_mutex_unlock(&parent->lock);
-    return is_next;
-}
-
-static int open_hard_link(struct group *group, const struct roster *roster,
+static int open_hard_link(struct group *group, struct roster *roster,
                           const struct roster_entry *entry, struct object **out)
 {
     *out = find_latest(group, entry->address);
@@ -181,16 +120,12 @@ static int open_hard_link(struct group *group, const struct roster *roster,
         return 0;
     script_note_link(group->base.file, group->base.address, entry->name, entry->address);
     if (is_walked(group))
-        note_walk(group);
-    if (group->has_been_walked || is_expected(group))
         TRY(roster_open_walking(&group->base, roster, entry, out));
     else
         TRY(objects_open_address(group->base.file, entry->address, out));
     struct group *child = as_group(*out);
-    if (child) {
-        child->parent = (struct group *)object_ref(&group->base);
-        child->position = (size_t)(entry - roster->entries);
-    }
+    if (child)
+        child->sibling = (struct sibling){roster_ref(roster), (size_t)(entry - roster->entries)};
     if ((*out)->kind == OBJECT_DATASET && !(*out)->error)
         keep_latest(group, *out);
     return 0;
@@ -224,7 +159,7 @@ static int list_if_worthwhile(struct group *group)
     uint64_t threshold = LISTING_STEP;
     while (threshold < lookups)
         threshold *= LISTING_STEP;
-    bool is_due = lookups == threshold || (lookups == 1 && is_expected(group));
+    bool is_due = lookups == threshold || (lookups == 1 && siblings_expect(group->sibling));
     int status = is_due ? fetch_listing(group, threshold * MEMBERS_PER_LOOKUP) : 0;
     return error_is_transient(status) ? status : 0;
 }
@@ -236,7 +171,7 @@ int group_open_member(struct object *object, struct span name, unsigned *hops, s
         TRY(once_run(&group->listing, fetch_whole_listing, group));
     else if (!atomic_load(&group->roster))
         TRY(list_if_worthwhile(group));
-    const struct roster *roster = atomic_load(&group->roster);
+    struct roster *roster = atomic_load(&group->roster);
     const struct roster_entry *entry = roster ? roster_find(roster, name) : NULL;
     if (entry && entry->kind == LINK_HARD)
         return open_hard_link(group, roster, entry, out);
@@ -257,17 +192,18 @@ static int open_member(struct object *group, struct span name, struct object **o
 static void destroy(struct object *object)
 {
     struct group *group = (struct group *)object;
-    free(atomic_load(&group->roster));
+    roster_unref(atomic_load(&group->roster));
+    roster_unref(group->sibling.roster);
     object_unref(group->latest);
-    object_unref((struct object *)group->parent);
     pthread_mutex_destroy(&group->lock);
 }
 
-static const struct object_ops ops = {
-    .list = list, .open_member = open_member, .attributes = attributes_read, .destroy = destroy};
-
 int group_new(const struct identity *identity, struct wire *listing, struct object **out)
 {
+    static const struct object_ops ops = {.list = list,
+                                          .open_member = open_member,
+                                          .attributes = attributes_read,
+                                          .destroy = destroy};
     struct object *object;
     TRY(objects_new(sizeof(struct group), &ops, OBJECT_GROUP, identity, &object));
     struct group *group = (struct group *)object;

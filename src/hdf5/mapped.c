@@ -126,7 +126,7 @@ static int transfer_touched(const struct mapped *mapped, const struct transfer *
                     selection_count(transfer->selection) * transfer->element_size);
     for (size_t i = first ? first - 1 : 0; i < count; i++) {
         int status = mapping_transfer(&mapped->mappings[touched[i]], transfer);
-        if (status < 0 && (!transfer->plan || status == -EINTR))
+        if (status < 0 && (!transfer->plan || error_is_transient(status)))
             return status;
     }
     return 0;
@@ -164,9 +164,10 @@ static int read_array(struct array *array, const struct selection *selection, vo
 
 static void plan_array(struct array *array, const struct selection *selection, struct plan *plan)
 {
-    if (selection_count(selection) > 0)
-        run_transfer((struct mapped *)array,
-                     &(struct transfer){selection, array->type->size, NULL, NULL, plan, NULL});
+    struct transfer transfer = {selection, array->type->size, NULL, NULL, plan, NULL};
+    int status = selection_count(selection) ? run_transfer((struct mapped *)array, &transfer) : 0;
+    if (error_is_transient(status))
+        plan->failure = status;
     plan->route = "mapped";
 }
 

@@ -31,6 +31,8 @@ int attributes_keep(const struct file *file, struct wire *in);
 int group_new(const struct identity *identity, struct wire *listing, struct object **out);
 /* `*hops` is how many more links may be followed. */
 int group_open_member(struct object *object, struct span name, unsigned *hops, struct object **out);
+/* Has a group of modest size describe its first members into the cache. Ignores other objects. */
+int group_prepare_walk(struct object *object);
 
 /* link.c: what the reply to REQUEST_LINK stands for. */
 int link_take(struct object *group, struct wire *reply, unsigned *hops, struct object **out);

@@ -81,6 +81,18 @@ int roster_take(struct wire *listing, struct roster **out)
     return 0;
 }
 
+struct roster *roster_ref(struct roster *roster)
+{
+    refs_take(&roster->refs);
+    return roster;
+}
+
+void roster_unref(struct roster *roster)
+{
+    if (roster && refs_drop(&roster->refs))
+        free(roster);
+}
+
 static size_t members_of_page(const struct page *page)
 {
     return MIN(PAGE_MEMBERS, page->roster->count - page->number * PAGE_MEMBERS);

@@ -10,16 +10,25 @@ struct roster_entry {
     enum link_kind kind;
 };
 
+/* For siblings.h: the positions after the subgroup walked last, and after those ahead of it. */
+struct roster_walk {
+    size_t walked_end, prepared_end, expected_end;
+};
+
 struct roster {
+    struct refs refs;
     size_t count;
     struct roster_entry *entries;
     uint32_t *slots; /* an entry's index + 1, by the hash of its name */
     size_t slot_mask;
     atomic_uchar *page_loads; /* how often each page of descriptions has been asked for */
+    struct roster_walk walk;
 };
 
-/* From the protocol's listing, which ends the message. Release with free(). */
+/* From the protocol's listing, which ends the message. */
 int roster_take(struct wire *listing, struct roster **out);
+struct roster *roster_ref(struct roster *roster);
+void roster_unref(struct roster *roster); /* accepts NULL */
 
 const struct roster_entry *roster_find(const struct roster *roster, struct span name);
 

@@ -162,11 +162,16 @@ static void stored_array_destroy(struct array *array)
     file_unref(((struct stored *)array)->file);
 }
 
+static const struct array_ops ops = {stored_array_read, stored_array_plan, stored_array_destroy};
+
+bool stored_array_is(const struct array *array)
+{
+    return array->ops == &ops;
+}
+
 int stored_array(struct file *file, uint64_t offset, struct dtype *type, int rank,
                  const uint64_t *shape, struct array **out)
 {
-    static const struct array_ops ops = {stored_array_read, stored_array_plan,
-                                         stored_array_destroy};
     TRY(array_new(sizeof(struct stored), &ops, type, rank, shape, out));
     struct stored *self = (struct stored *)*out;
     self->file = file_ref(file);

@@ -12,3 +12,6 @@ int stored_read(struct file *file, uint64_t offset, size_t item_size, const uint
  * EIO when they are read. */
 int stored_array(struct file *file, uint64_t offset, struct dtype *type, int rank,
                  const uint64_t *shape, struct array **out);
+
+/* True for such an array itself, and not for one around it. */
+bool stored_array_is(const struct array *array);

@@ -1,6 +1,7 @@
 /* dataset.c: the regular files that show a dataset: bare, sliced or in a view. */
 #include "tree/dataset.h"
 
+#include "source/stored.h"
 #include "tree/documents.h"
 #include "tree/slice.h"
 
@@ -63,16 +64,10 @@ static int select_part(struct node *node, const struct dataset_name *name)
     return 0;
 }
 
-static bool has_small_values(struct array *array)
+/* One short read of the source gives them all. What other arrays cost is not known for sure. */
+static bool has_small_values(const struct array *array)
 {
-    if (!array || array->type->is_variable || array->is_slow ||
-        array->count * array->type->size > SMALL_VALUES)
-        return false;
-    struct selection all;
-    struct plan plan = {0};
-    selection_all(&all, array->rank, array->shape);
-    array_plan(array, &all, &plan);
-    return strcmp(plan.route, "direct") == 0 && plan.bytes_decoded <= SMALL_VALUES;
+    return array && stored_array_is(array) && array->count * array->type->size <= SMALL_VALUES;
 }
 
 static int open_values(struct node *node, const struct dataset_name *name)
@@ -83,8 +78,7 @@ static int open_values(struct node *node, const struct dataset_name *name)
     int status = select_part(node, name);
     if (status == 0)
         status = open_content(node, view);
-    if (status == 0 && !content_size_is_quick(node->content))
-        node->is_small = has_small_values(node->array);
+    node->is_small = has_small_values(node->array);
     /* A name that is listed must answer, whatever is wrong with it. */
     bool is_bare = name->suffix.stem.size == name->whole.size;
     bool is_refused = status == -ENOENT || status == -EFBIG;
@@ -94,8 +88,10 @@ static int open_values(struct node *node, const struct dataset_name *name)
 static int open_info(struct node *node, const struct dataset_name *name)
 {
     int status = select_part(node, name);
-    /* Only values of variable length are read, to give their size. */
-    node->is_small = node->array && !node->array->type->is_variable;
+    const struct array *array = node->array;
+    /* Strings are read, to give their size. */
+    node->is_small =
+        has_small_values(array) || (array && stored_array_is(array) && dtype_is_real(array->type));
     return status == -ENOENT ? status : node_keep_failure(node, status);
 }
 

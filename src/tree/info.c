@@ -116,7 +116,7 @@ static double plan_read(struct array *array, const struct selection *selection, 
 }
 
 /* Finds the axis of the whole dataset on which taking one index wastes least. */
-static void add_advice(struct properties *facts, struct array *whole)
+static int add_advice(struct properties *facts, struct array *whole)
 {
     int cheapest = -1;
     double least = INFINITY;
@@ -126,6 +126,7 @@ static void add_advice(struct properties *facts, struct array *whole)
         selection_all(&selection, whole->rank, whole->shape);
         selection.axes[axis].count = 1;
         double cost = whole->shape[axis] > 1 ? plan_read(whole, &selection, &plan) : INFINITY;
+        TRY(plan.failure);
         if (cost < least) {
             least = cost;
             cheapest = axis;
@@ -142,15 +143,17 @@ static void add_advice(struct properties *facts, struct array *whole)
     properties_add_text(facts, "advice", buffer_span(&advice));
     facts->failed |= advice.failed;
     buffer_free(&advice);
+    return 0;
 }
 
 /* `array` is `whole`, or a part of it. */
-static void add_plan(struct properties *facts, struct array *array, struct array *whole)
+static int add_plan(struct properties *facts, struct array *array, struct array *whole)
 {
     struct selection all;
     struct plan plan = {0};
     selection_all(&all, array->rank, array->shape);
     double ratio = plan_read(array, &all, &plan);
+    TRY(plan.failure);
 
     struct properties members = {0};
     properties_add_text(&members, "route", span_of(plan.route));
@@ -158,9 +161,9 @@ static void add_plan(struct properties *facts, struct array *array, struct array
     properties_add_count(&members, "bytes_decoded", plan.bytes_decoded);
     properties_add_count(&members, "bytes_returned", array->count * array->type->size);
     properties_add_real(&members, "decoded_per_byte_returned", ratio);
-    if (ratio >= WASTEFUL && array->count < whole->count)
-        add_advice(&members, whole);
+    int status = ratio >= WASTEFUL && array->count < whole->count ? add_advice(&members, whole) : 0;
     properties_add_nested(facts, "plan", &members);
+    return status;
 }
 
 static void append_shape_and_type(const struct node *node, struct buffer *out)
@@ -193,7 +196,7 @@ static int gather_dataset(const struct node *node, struct properties *facts)
     TRY(add_attributes(facts, object));
     TRY(add_views(facts, node));
     if (node->array && object->array && !object->error)
-        add_plan(facts, node->array, object->array);
+        TRY(add_plan(facts, node->array, object->array));
     return 0;
 }
 

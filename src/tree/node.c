@@ -184,7 +184,7 @@ static int find_size(struct node *node, enum measuring measuring, off_t *out)
     *out = NODE_UNREADABLE_SIZE;
     if (node->failure)
         return 0;
-    if (measuring == MEASURE_SMALL && node->is_small)
+    if (measuring == MEASURE_SMALL && node->is_small && !content_size_is_quick(node->content))
         try_measuring(node->content);
     if (measuring != MEASURE_ALL && !content_size_is_quick(node->content)) {
         *out = NODE_UNMEASURED_SIZE;

@@ -107,9 +107,11 @@ static bool copy_kept_text(const struct body *body, uint64_t block, char *out)
     struct cache_entry *entry = body->cache_owner ? cache_find(key_of(body, block)) : NULL;
     if (!entry)
         return false;
-    memcpy(out, entry->data, entry->size);
+    bool is_whole = entry->size == body_offset_of(body, block + 1) - body_offset_of(body, block);
+    if (is_whole)
+        memcpy(out, entry->data, entry->size);
     cache_release(entry);
-    return true;
+    return is_whole;
 }
 
 static int measure_block(void *context, size_t index)

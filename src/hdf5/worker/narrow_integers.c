@@ -56,10 +56,11 @@ static herr_t convert(hid_t from, hid_t to, H5T_cdata_t *call, size_t count, siz
     return 0;
 }
 
-void narrow_integers_register(void)
+bool narrow_integers_register(void)
 {
     static bool is_registered;
     if (!is_registered)
         is_registered =
             H5Tregister(H5T_PERS_SOFT, "slabfs_narrow", H5T_STD_I16LE, H5T_STD_I32LE, convert) >= 0;
+    return is_registered;
 }

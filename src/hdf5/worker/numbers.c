@@ -45,7 +45,8 @@ static struct number choose_integer(hid_t stored, bool is_bitfield)
         width++;
     if (stored_size == (size_t)1 << width && uses_every_bit(stored))
         return keep_bits(stored, kind);
-    narrow_integers_register();
+    if (!narrow_integers_register())
+        return (struct number){.memory = H5I_INVALID_HID};
     const hid_t bitfields[] = {H5T_STD_B8LE, H5T_STD_B16LE, H5T_STD_B32LE, H5T_STD_B64LE};
     const hid_t signeds[] = {H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE};
     const hid_t unsigneds[] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE};
