@@ -6,7 +6,10 @@
 #include "hdf5/objects.h"
 
 enum {
-    SIBLINGS_AHEAD = 3
+    SIBLINGS_AHEAD = 5,
+    /* A reader who has caught up describes these itself, with another worker, instead of waiting.
+     */
+    LEFT_TO_READER = 2
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* also for every roster's `walk` */
@@ -58,7 +61,7 @@ void siblings_note_walk(struct file *file, struct sibling group)
     size_t next = group.position + 1;
     pthread_mutex_lock(&lock);
     if (group.position > 0 && group.position == walk->walked_end)
-        *walk = (struct roster_walk){next, MAX(next, walk->prepared_end),
+        *walk = (struct roster_walk){next, MAX(next + LEFT_TO_READER, walk->prepared_end),
                                      MIN(next + SIBLINGS_AHEAD, group.roster->count)};
     else
         *walk = (struct roster_walk){.walked_end = next};
