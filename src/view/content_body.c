@@ -92,7 +92,8 @@ static int process_run(struct run run)
 static void keep_text(struct body *body, uint64_t block, struct span text)
 {
     struct cache_entry *entry = NULL;
-    if (text.size == 0 || (body->room -= (int64_t)text.size) < 0)
+    int64_t size = (int64_t)text.size;
+    if (size == 0 || atomic_fetch_sub(&body->room, size) < size)
         return;
     if (cache_claim(key_of(body, block), text.size, &entry) == CACHE_CLAIMED) {
         memcpy(entry->data, text.data, text.size);
