@@ -20,6 +20,7 @@
 
 enum {
     MOST_THREADS = 256,
+    LONG_YIELDS_BY_CHANCE = 3,
     OPCODE_STATX = 52 /* newer than some kernel headers */
 };
 
@@ -94,12 +95,14 @@ static uint64_t become_receiver(void)
 static bool keep_polling(int64_t since)
 {
     static _Thread_local int64_t rests_until;
+    static _Thread_local uint64_t long_yields; /* in a row */
     int64_t now = clock_now();
     if (threads_count() == 1 || !threads_are_idle() || now - since >= POLL_FOR || now < rests_until)
         return false;
     sched_yield();
     int64_t resumed = clock_now();
-    if (resumed - now > LONGEST_LONE_YIELD)
+    long_yields = resumed - now > LONGEST_LONE_YIELD ? long_yields + 1 : 0;
+    if (long_yields > LONG_YIELDS_BY_CHANCE)
         rests_until = resumed + REST_FROM_POLLING;
     return true;
 }
