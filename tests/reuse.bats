@@ -126,6 +126,21 @@ END
     done
 }
 
+@test "the start of a virtual dataset's long column costs only its own chunks" {
+    python - <<'END'
+import h5py
+layout = h5py.VirtualLayout((1 << 21, 256), "i4")
+with h5py.File("x.h5", "w") as file:
+    source = file.create_dataset("source", layout.shape, "i4", chunks=(1024, 256), compression=1)
+    source[:3, 7] = [1, 2, 3]
+    layout[:] = h5py.VirtualSource(source)
+    file.create_virtual_dataset("x", layout)
+END
+    mount_source --cache-size 16M x.h5
+    same "$(od -An -td4 -N12 mnt/x@:,7 | xargs)" "1 2 3"
+    (($(statistic .bytes.decoded) < 1 << 30))
+}
+
 @test "a path of very many steps through a cycle holds on to none of them" {
     python - <<'END'
 import h5py

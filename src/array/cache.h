@@ -19,7 +19,8 @@ void cache_configure(size_t limit);
 size_t cache_limit(void);
 /* For a command that reads its data once: then only what is in use is worth its memory. */
 void cache_expect_no_reuse(void);
-bool cache_expects_reuse(void); /* nor does it for work that is one pass */
+/* False for such a command, and for work that is one pass. */
+bool cache_expects_reuse(void);
 /* Data up to this size is worth keeping even when it is read from end to end. */
 size_t cache_small_size(void);
 uint64_t cache_new_owner(void);

@@ -43,18 +43,25 @@ struct pace scan_pace_for(const struct array *array, size_t weight)
     return pace_in_bands(array, weight, MAX(1, band_of(array)));
 }
 
-/* An array that is mapped onto others has no tiles, and leaves their chunks in the cache from one
- * piece to the next. True if those of one piece would not fit. */
-static bool outgrows_cache(struct array *array, uint64_t piece)
+/* The bytes of chunks under the first `count` elements of a mapped array; 0 for any other. */
+static uint64_t mapped_cost(struct array *array, uint64_t count)
 {
-    if (piece == array->count || band_of(array) > 1)
-        return false;
     struct selection slab;
     struct plan plan = {0};
-    selection_from_run(&slab, array->rank, array->shape, 0, piece);
+    selection_from_run(&slab, array->rank, array->shape, 0, count);
     array_plan(array, &slab, &plan);
-    return strcmp(plan.route, "mapped") == 0 && plan.chunks > 1 &&
-           plan.bytes_decoded > scan_budget();
+    return plan.chunks > 1 && strcmp(plan.route, "mapped") == 0 ? plan.bytes_decoded : 0;
+}
+
+/* An array that is mapped onto others has no tiles, and leaves their chunks in the cache from one
+ * piece to the next. Where those would not fit, pieces grow for as long as they need no more. */
+static uint64_t mapped_band(struct array *array, uint64_t piece)
+{
+    uint64_t cost = piece < array->count && band_of(array) == 1 ? mapped_cost(array, piece) : 0;
+    while (cost > scan_budget() && piece < array->count &&
+           mapped_cost(array, MIN(2 * piece, array->count)) == cost)
+        piece = MIN(2 * piece, array->count);
+    return piece;
 }
 
 /* Reads more and more elements, until they take enough memory to judge by. */
@@ -85,8 +92,9 @@ int scan_pace(struct array *array, size_t output_size, struct pace *out)
     if (array->type->is_variable && array->count > 4 && !array->is_slow)
         TRY(sample_span_size(array, &span_size));
     *out = scan_pace_for(array, MAX(output_size, array->type->size) + span_size);
-    if (array->count > 0 && outgrows_cache(array, out->piece))
-        *out = pace_in_bands(array, out->weight, array->count);
+    uint64_t band = mapped_band(array, out->piece);
+    if (band > out->piece)
+        *out = pace_in_bands(array, out->weight, band);
     return 0;
 }
 
