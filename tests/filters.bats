@@ -93,7 +93,7 @@ def with_nbit(creation):
 with h5py.File("x.h5", "w") as file:
     for order, kind, size in itertools.product("<>", "iu", [1, 2, 4, 8]):
         bits = 8 * size
-        for precision, offset in [(1, 0), (bits - 4, 0), (bits - 1, 1), (bits - 5, 2)]:
+        for precision, offset in [(bits // 2, bits // 2), (bits - 4, 0), (bits - 1, 1), (bits - 5, 2)]:
             stored = narrow_integer(h5t.py_create(f"{order}{kind}{size}"), precision, offset)
             raw = numpy.frombuffer(random.bytes(200 * size), f"{order}u{size}")
             values = [int(item) >> offset & (1 << precision) - 1 for item in raw]

@@ -137,7 +137,7 @@ with h5py.File("x.h5", "w") as file:
     file.create_virtual_dataset("x", layout)
 END
     mount_source --cache-size 16M x.h5
-    same "$(od -An -td4 -N12 mnt/x@:,7 | xargs)" "1 2 3"
+    same "$(dd if=mnt/x@:,7 bs=128k count=1 status=none | od -An -td4 -N12 | xargs)" "1 2 3"
     (($(statistic .bytes.decoded) < 1 << 30))
 }
 
