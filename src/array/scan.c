@@ -26,6 +26,7 @@ static size_t scan_budget(void)
 static struct pace pace_in_bands(const struct array *array, size_t weight, uint64_t band)
 {
     size_t budget = scan_budget();
+    band = MAX(1, band);
     uint64_t usual = MAX(1, MIN(USUAL_PIECE, budget / 8) / weight);
     uint64_t most = MAX(1, budget / weight);
     /* A band that outgrows the cache is decoded once for each of a few equal parts. */
@@ -40,7 +41,7 @@ static struct pace pace_in_bands(const struct array *array, size_t weight, uint6
 
 struct pace scan_pace_for(const struct array *array, size_t weight)
 {
-    return pace_in_bands(array, weight, MAX(1, band_of(array)));
+    return pace_in_bands(array, weight, band_of(array));
 }
 
 /* The bytes of chunks under the first `count` elements of a mapped array; 0 for any other. */
