@@ -94,7 +94,7 @@ int scan_pace(struct array *array, size_t output_size, struct pace *out)
         TRY(sample_span_size(array, &span_size));
     *out = scan_pace_for(array, MAX(output_size, array->type->size) + span_size);
     uint64_t band = mapped_band(array, out->piece);
-    if (band > out->piece)
+    if (band != out->piece)
         *out = pace_in_bands(array, out->weight, band);
     return 0;
 }
