@@ -154,21 +154,17 @@ int ranking_offer(struct ranking *ranking, size_t block, unsigned hits, const fl
     size_t most = 2 * ranking->query->count + SPARE_CANDIDATES;
     struct buffer overflow = {0};
 
-    /* Every scanning thread wants the lock, so what can be done without it comes first. */
-    struct neighbour upper[BLOCK_ROWS], lower[BLOCK_ROWS];
-    size_t count = 0;
+    pthread_mutex_lock(&ranking->lock);
     for (; hits; hits &= hits - 1) {
         int place = __builtin_ctz(hits);
-        upper[count] = lower[count] = (struct neighbour){block * BLOCK_ROWS + place, bounds[place]};
-        lower[count].similarity -=
+        struct neighbour candidate = {block * BLOCK_ROWS + place, bounds[place]};
+        if (search_is_excluded(ranking->query, candidate.row))
+            continue;
+        buffer_append(&ranking->candidates, &candidate, sizeof candidate);
+        candidate.similarity -=
             2 * sketch_margin(&ranking->probe.sketch, rows->length[place], rows->error[place]);
-        count += !search_is_excluded(ranking->query, upper[count].row);
+        best_offer(&ranking->assured, candidate);
     }
-
-    pthread_mutex_lock(&ranking->lock);
-    buffer_append(&ranking->candidates, upper, count * sizeof *upper);
-    for (size_t i = 0; i < count; i++)
-        best_offer(&ranking->assured, lower[i]);
     raise_floor(ranking, &ranking->assured);
     /* Only rows too alike for their sketches to tell apart pile up like this. */
     if (ranking->candidates.size / sizeof(struct neighbour) > most &&
