@@ -277,6 +277,19 @@ int cache_get(struct cache_key key, size_t size, int (*fill)(void *context, void
     return MIN(status, 0);
 }
 
+int cache_put(struct cache_key key, const void *data, size_t size)
+{
+    struct cache_entry *entry;
+    int status = cache_claim(key, size, &entry);
+    TRY(status);
+    if (status == CACHE_CLAIMED) {
+        memcpy(entry->data, data, size);
+        cache_settle(entry, true);
+    }
+    cache_release(entry);
+    return 0;
+}
+
 struct cache_entry *cache_find(struct cache_key key)
 {
     pthread_mutex_lock(&cache.lock);

@@ -30,6 +30,9 @@ uint64_t cache_new_owner(void);
 int cache_get(struct cache_key key, size_t size, int (*fill)(void *context, void *data),
               void *context, struct cache_entry **out);
 
+/* Keeps a copy of `size` bytes under `key`, unless it has an entry already. */
+int cache_put(struct cache_key key, const void *data, size_t size);
+
 /* Holds the entry if it is ready, else returns NULL. */
 struct cache_entry *cache_find(struct cache_key key);
 

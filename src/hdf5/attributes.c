@@ -107,13 +107,6 @@ bool attributes_are_in_demand(const struct file *file)
     return demanded_serial == file->serial && batches_since_demand < DEMAND_LASTS;
 }
 
-static int copy_results(void *context, void *data)
-{
-    const struct span *results = context;
-    memcpy(data, results->data, results->size);
-    return 0;
-}
-
 int attributes_keep(const struct file *file, struct wire *in)
 {
     batches_since_demand++;
@@ -121,9 +114,7 @@ int attributes_keep(const struct file *file, struct wire *in)
         uint64_t address = wire_take(in);
         struct span results = wire_take_span(in);
         TRY(wire_status(in));
-        struct cache_entry *entry;
-        TRY(cache_get(key_of(file, address), results.size, copy_results, &results, &entry));
-        cache_release(entry);
+        TRY(cache_put(key_of(file, address), results.data, results.size));
     }
     return 0;
 }

@@ -7,8 +7,7 @@
 
 enum {
     SIBLINGS_AHEAD = 5,
-    /* A reader who has caught up describes these itself, with another worker, instead of waiting.
-     */
+    /* A reader who has caught up describes these itself, with another worker. */
     LEFT_TO_READER = 2
 };
 

@@ -89,17 +89,12 @@ static int process_run(struct run run)
                     visit_run, &run);
 }
 
+/* Text that is not kept is encoded again. */
 static void keep_text(struct body *body, uint64_t block, struct span text)
 {
-    struct cache_entry *entry = NULL;
     int64_t size = (int64_t)text.size;
-    if (size == 0 || atomic_fetch_sub(&body->room, size) < size)
-        return;
-    if (cache_claim(key_of(body, block), text.size, &entry) == CACHE_CLAIMED) {
-        memcpy(entry->data, text.data, text.size);
-        cache_settle(entry, true);
-    }
-    cache_release(entry);
+    if (size > 0 && atomic_fetch_sub(&body->room, size) >= size)
+        (void)cache_put(key_of(body, block), text.data, text.size);
 }
 
 /* False if the block's text is not in the cache. */
