@@ -62,8 +62,11 @@ static struct version *find_or_add(const struct settings *settings, const char *
     struct version *version = find(path, stat);
     if (!version && (version = allocate(1, sizeof *version + size + 1))) {
         memcpy(version->path, path, size + 1);
-        version->file =
-            (struct file){settings, version->path, *stat, cache_new_owner(), &version->file};
+        version->file = (struct file){.settings = settings,
+                                      .path = version->path,
+                                      .stat = *stat,
+                                      .serial = cache_new_owner(),
+                                      .origin = &version->file};
         version->checked_at = clock_now();
         map_insert(&versions, &version->link, map_hash(path, size, 0));
     }
@@ -124,8 +127,11 @@ int file_adopt(struct file *origin, int descriptor, struct file **out)
         close(descriptor);
         return status < 0 ? status : -ENOMEM;
     }
-    version->file =
-        (struct file){origin->settings, origin->path, own, cache_new_owner(), file_ref(origin)};
+    version->file = (struct file){.settings = origin->settings,
+                                  .path = origin->path,
+                                  .stat = own,
+                                  .serial = cache_new_owner(),
+                                  .origin = file_ref(origin)};
     handle_pin(&version->handle, version->file.serial, descriptor);
     *out = &version->file;
     return 0;

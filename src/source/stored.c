@@ -12,12 +12,13 @@
 #define WIDEST_GAP (4 * KIB)
 #define GATHER_SIZE (256 * KIB)
 #define BYTES_EACH_STEP (4 * MIB)
-/* Where so little of the file is wanted, mapping its pages costs less than copying them. */
+/* Where so little of the file is wanted, mapping its pages may cost less than copying them. */
 #define SPARSE_SHARE 16
 
 struct reading {
+    struct file *file;
     int descriptor;
-    uint64_t file_size, start;
+    uint64_t start;
     char *out;
     struct box_copy box;          /* from the file to the output */
     size_t extent[MAX_RANK + 1];  /* the file's bytes under one box of the axes from i on */
@@ -26,36 +27,79 @@ struct reading {
     uint64_t each_step;
 };
 
-static int gather_mapped(const struct reading *reading, const struct box_copy *box, uint64_t offset,
-                         size_t size, char *out)
+/* Some places along `axis` and all below them, which are taken with their gaps. */
+struct gathering {
+    const struct reading *reading;
+    int axis;
+    struct box_copy box;
+    uint64_t offset;
+    char *out;
+};
+
+static size_t size_with_gaps(const struct gathering *gathering, const struct box_copy *box)
 {
-    size_t skipped = offset % (size_t)getpagesize();
+    int axis = gathering->axis;
+    return (box->count[axis] - 1) * box->from_stride[axis] + gathering->reading->extent[axis + 1];
+}
+
+static int gather_mapped(const struct gathering *gathering, size_t size)
+{
+    size_t skipped = gathering->offset % (size_t)getpagesize();
     struct memory_map *mapping;
-    TRY(memory_map_open(reading->descriptor, offset - skipped, skipped + size, &mapping));
-    box_copy_run(box, memory_map_data(mapping) + skipped, out);
+    TRY(memory_map_open(gathering->reading->descriptor, gathering->offset - skipped, skipped + size,
+                        &mapping));
+    box_copy_run(&gathering->box, memory_map_data(mapping) + skipped, gathering->out);
     bool has_faulted = memory_map_has_faulted(mapping);
     memory_map_close(mapping);
     stats_add(COUNT_BYTES_READ_FROM_SOURCE, (int64_t)size);
     return has_faulted ? fail(EIO, "cannot read the source") : 0;
 }
 
-/* Takes `count` places along `axis` and all below them at once, and picks the wanted bytes. */
+static int gather_copied(const struct gathering *gathering)
+{
+    struct box_copy box = gathering->box;
+    int axis = gathering->axis;
+    uint64_t count = box.count[axis];
+    uint64_t together = box.count[axis] = MIN(count, GATHER_SIZE / box.from_stride[axis]);
+    size_t room = size_with_gaps(gathering, &box);
+    char *bytes = cache_borrow(room);
+    int status = bytes ? 0 : -ENOMEM;
+    for (uint64_t i = 0; i < count && status == 0; i += together) {
+        box.count[axis] = MIN(together, count - i);
+        status = file_read_borrowed(gathering->reading->descriptor,
+                                    gathering->offset + i * box.from_stride[axis],
+                                    size_with_gaps(gathering, &box), bytes);
+        if (status == 0)
+            box_copy_run(&box, bytes, gathering->out + i * box.to_stride[axis]);
+    }
+    cache_return(bytes, room);
+    return status;
+}
+
+/* Mapping takes half the time of copying where the kernel keeps the file in large folios, and twice
+ * the time where it does not. Nothing tells which it is, so the two are timed. */
 static int gather(const struct reading *reading, int axis, uint64_t count, uint64_t offset,
                   char *out)
 {
-    struct box_copy box = reading->box;
+    struct gathering gathering = {reading, axis, reading->box, offset, out};
+    struct box_copy *box = &gathering.box;
     for (int i = 0; i <= axis; i++)
-        box.count[i] = i < axis ? 1 : count;
-    size_t size = (count - 1) * box.from_stride[axis] + reading->extent[axis + 1];
+        box->count[i] = i < axis ? 1 : count;
+    size_t size = size_with_gaps(&gathering, box);
+    struct file *file = reading->file;
+    if (box->to_stride[axis] > box->from_stride[axis] / SPARSE_SHARE || size <= GATHER_SIZE ||
+        offset + size > (uint64_t)file->stat.st_size)
+        return gather_copied(&gathering);
+
+    bool maps = file->mapping_cost <= file->copying_cost;
+    int64_t start = clock_now();
     /* Whatever keeps a file from being mapped, reading it either works or tells the cause. */
-    if (size > GATHER_SIZE && offset + size <= reading->file_size &&
-        gather_mapped(reading, &box, offset, size, out) == 0)
-        return 0;
-    char *bytes = cache_borrow(size);
-    int status = bytes ? file_read_borrowed(reading->descriptor, offset, size, bytes) : -ENOMEM;
-    if (status == 0)
-        box_copy_run(&box, bytes, out);
-    cache_return(bytes, size);
+    int status = maps && gather_mapped(&gathering, size) == 0 ? 0 : gather_copied(&gathering);
+    *(maps ? &file->mapping_cost : &file->copying_cost) =
+        (clock_now() - start) / (int64_t)(size / GATHER_SIZE);
+    /* The other may have been unlucky, and so gets another turn in time. */
+    _Atomic int64_t *other = maps ? &file->copying_cost : &file->mapping_cost;
+    *other = *other / 64 * 63;
     return status;
 }
 
@@ -69,8 +113,7 @@ static int read_axis(const struct reading *reading, int axis, uint64_t count, ui
         return file_read_borrowed(reading->descriptor, offset, count * to_stride, out);
 
     bool gathers = axis >= reading->first_close && from_stride <= GATHER_SIZE;
-    size_t most = to_stride <= from_stride / SPARSE_SHARE ? BYTES_EACH_STEP : GATHER_SIZE;
-    uint64_t together = gathers ? most / from_stride : 1;
+    uint64_t together = gathers ? BYTES_EACH_STEP / from_stride : 1;
     for (uint64_t i = 0; i < count; i += together) {
         uint64_t from = offset + i * from_stride;
         char *to = out + i * to_stride;
@@ -120,8 +163,8 @@ int stored_read(struct file *file, uint64_t offset, size_t item_size, const uint
         return file_read(file, offset, item_size, out);
     if (offset > INT64_MAX)
         return fail(EIO, "its values lie past the end of the file");
-    struct reading reading = {.out = out, .box = {.rank = selection->rank, .item_size = item_size}};
-    reading.file_size = (uint64_t)file->stat.st_size;
+    struct reading reading = {
+        .file = file, .out = out, .box = {.rank = selection->rank, .item_size = item_size}};
     struct box_copy *box = &reading.box;
     for (int i = 0; i < box->rank; i++)
         box->count[i] = selection->axes[i].count;
