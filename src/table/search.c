@@ -50,19 +50,29 @@ size_t search_result_count(const struct table *table, const struct search_query 
     return absent < table->rows ? MIN(wanted, table->rows - absent) : 0;
 }
 
+static struct ranking *ranking_of(struct probe *probe)
+{
+    return CONTAINER_OF(probe, struct ranking, probe);
+}
+
 static int screen_blocks(const struct pass *pass, size_t first, size_t end,
                          struct probe *const *probes, size_t count)
 {
     screen_function *screen = count == 1 ? pass->kernel->screen_one : pass->kernel->screen_group;
     struct screening screening;
+    struct finds finds[PROBE_GROUP];
+    for (size_t i = 0; i < count; i++)
+        finds[i].count = 0;
     for (size_t block = first; block < end; block++) {
         if (!screen(compact_copy_block(pass->copy, block), pass->copy->quads, probes, &screening))
             continue;
         for (size_t i = 0; i < count; i++)
             if (screening.hits[i])
-                TRY(ranking_offer(CONTAINER_OF(probes[i], struct ranking, probe), block,
-                                  screening.hits[i], screening.bounds[i]));
+                TRY(ranking_offer(ranking_of(probes[i]), &finds[i], block, screening.hits[i],
+                                  screening.bounds[i]));
     }
+    for (size_t i = 0; i < count; i++)
+        TRY(ranking_take(ranking_of(probes[i]), &finds[i]));
     return 0;
 }
 

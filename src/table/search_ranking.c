@@ -148,23 +148,34 @@ int ranking_start(struct ranking *ranking, struct search_query *query,
     return probe_prepare(&ranking->probe, query->vector, copy->axis, copy->dimensions);
 }
 
-int ranking_offer(struct ranking *ranking, size_t block, unsigned hits, const float *bounds)
+int ranking_offer(struct ranking *ranking, struct finds *finds, size_t block, unsigned hits,
+                  const float *bounds)
 {
     const struct block *rows = compact_copy_block(ranking->copy, block);
-    size_t most = 2 * ranking->query->count + SPARE_CANDIDATES;
-    struct buffer overflow = {0};
-
-    pthread_mutex_lock(&ranking->lock);
     for (; hits; hits &= hits - 1) {
         int place = __builtin_ctz(hits);
-        struct neighbour candidate = {block * BLOCK_ROWS + place, bounds[place]};
-        if (search_is_excluded(ranking->query, candidate.row))
+        struct neighbour found = {block * BLOCK_ROWS + place, bounds[place]};
+        if (search_is_excluded(ranking->query, found.row))
             continue;
-        buffer_append(&ranking->candidates, &candidate, sizeof candidate);
-        candidate.similarity -=
+        finds->upper[finds->count] = found;
+        found.similarity -=
             2 * sketch_margin(&ranking->probe.sketch, rows->length[place], rows->error[place]);
-        best_offer(&ranking->assured, candidate);
+        finds->lower[finds->count++] = found;
     }
+    return finds->count > BLOCK_ROWS ? ranking_take(ranking, finds) : 0;
+}
+
+int ranking_take(struct ranking *ranking, struct finds *finds)
+{
+    size_t most = 2 * ranking->query->count + SPARE_CANDIDATES;
+    struct buffer overflow = {0};
+    if (finds->count == 0)
+        return 0;
+
+    pthread_mutex_lock(&ranking->lock);
+    buffer_append(&ranking->candidates, finds->upper, finds->count * sizeof *finds->upper);
+    while (finds->count > 0)
+        best_offer(&ranking->assured, finds->lower[--finds->count]);
     raise_floor(ranking, &ranking->assured);
     /* Only rows too alike for their sketches to tell apart pile up like this. */
     if (ranking->candidates.size / sizeof(struct neighbour) > most &&

@@ -26,12 +26,21 @@ struct ranking {
     struct buffer candidates; /* of struct neighbour, with upper bounds; not yet scored */
 };
 
+/* Rows that one thread gathers, with both their bounds, so that it seldom needs the lock. */
+struct finds {
+    size_t count;
+    struct neighbour upper[2 * BLOCK_ROWS], lower[2 * BLOCK_ROWS];
+};
+
 /* `ranking` is zeroed, and the query's count is not 0. Call ranking_free after a failure too. */
 int ranking_start(struct ranking *ranking, struct search_query *query,
                   const struct compact_copy *copy, struct array *vectors);
 
-/* Takes what a kernel found in one block. */
-int ranking_offer(struct ranking *ranking, size_t block, unsigned hits, const float *bounds);
+/* Adds what a kernel found in one block to `finds`, and takes them once they are many. */
+int ranking_offer(struct ranking *ranking, struct finds *finds, size_t block, unsigned hits,
+                  const float *bounds);
+/* Empties `finds` into the ranking. */
+int ranking_take(struct ranking *ranking, struct finds *finds);
 
 /* Completes the query's result, once every block has been screened. */
 int ranking_finish(struct ranking *ranking);
