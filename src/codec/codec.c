@@ -4,7 +4,6 @@
 enum {
     SHUFFLE = 2,
     FLETCHER32 = 3,
-    CHECKSUM_SIZE = 4,
     MOST_FILTERS = 32
 };
 
@@ -75,6 +74,11 @@ bool codec_supports(const struct filter *filter)
 {
     const struct codec *codec = codec_find(filter->id);
     return codec && codec->decode && (!codec->supports || codec->supports(filter));
+}
+
+bool codec_only_checks(const struct filter *filters, size_t count)
+{
+    return count == 1 && filters->id == FLETCHER32;
 }
 
 static int codec_run(const struct filter *filter, struct span in, struct room *out)

@@ -4,6 +4,10 @@
 #include "base/memory.h"
 #include "base/span.h"
 
+enum {
+    CHECKSUM_SIZE = 4
+};
+
 /* One stage of a dataset's pipeline, as the file describes it. */
 struct filter {
     unsigned id;
@@ -23,6 +27,10 @@ bool codec_supports(const struct filter *filter);
 int codec_decode(const struct filter *filters, size_t count, uint32_t skipped, struct span stored,
                  void *out, size_t size, void *scratch);
 size_t codec_scratch_size(const struct filter *filters, size_t count, size_t size);
+
+/* True if the one filter only appends a checksum, so that values can be read into their place. */
+bool codec_only_checks(const struct filter *filters, size_t count);
+int codec_check(struct span values, const char checksum[CHECKSUM_SIZE]);
 
 /* Undoes one filter whose output size is not known, for a pipeline that libhdf5 runs. The caller
  * frees `*out`. */

@@ -63,18 +63,23 @@ static struct sums fletcher32_sum(struct span data)
     return (struct sums){fletcher32_fold(sums.words), fletcher32_fold(sums.totals)};
 }
 
-int fletcher32_verify(struct span *data)
+int codec_check(struct span values, const char checksum[CHECKSUM_SIZE])
 {
     uint16_t stored[2];
-    if (data->size < sizeof stored)
-        return stage_damaged();
-    data->size -= sizeof stored;
-    memcpy(stored, data->data + data->size, sizeof stored);
-    struct sums sums = fletcher32_sum(*data);
+    memcpy(stored, checksum, sizeof stored);
+    struct sums sums = fletcher32_sum(values);
     /* The words are big-endian, but libhdf5 also accepts what it wrote before version 1.6.3. */
     if ((__builtin_bswap16(stored[0]) == sums.words &&
          __builtin_bswap16(stored[1]) == sums.totals) ||
         (stored[0] == sums.words && stored[1] == sums.totals))
         return 0;
     return fail(EIO, "the checksum does not match");
+}
+
+int fletcher32_verify(struct span *data)
+{
+    if (data->size < CHECKSUM_SIZE)
+        return stage_damaged();
+    data->size -= CHECKSUM_SIZE;
+    return codec_check(*data, data->data + data->size);
 }

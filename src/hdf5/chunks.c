@@ -142,6 +142,14 @@ static size_t count_adjacent(const struct chunk_place *places, size_t count)
     return joined;
 }
 
+static int read_and_check(const struct chunks *chunks, int descriptor, uint64_t offset, void *out)
+{
+    char checksum[CHECKSUM_SIZE];
+    TRY(file_read_borrowed(descriptor, offset, chunks->chunk_size, out));
+    TRY(file_read_borrowed(descriptor, offset + chunks->chunk_size, sizeof checksum, checksum));
+    return fail_within(codec_check((struct span){out, chunks->chunk_size}, checksum), "fletcher32");
+}
+
 static int decode_adjacent(const struct chunks *chunks, int descriptor,
                            const struct chunk_request *requests, const struct chunk_place *places,
                            size_t count, void *scratch)
@@ -150,6 +158,10 @@ static int decode_adjacent(const struct chunks *chunks, int descriptor,
     size_t size = places[count - 1].offset + places[count - 1].size - places->offset;
     if (count == 1 && chunking->filter_count == 0)
         return file_read_borrowed(descriptor, places->offset, size, requests->out);
+    if (count == 1 && size == chunks->chunk_size + CHECKSUM_SIZE && !places->skipped_filters &&
+        codec_only_checks(chunking->filters, chunking->filter_count))
+        return within_chunk(chunks, requests->index,
+                            read_and_check(chunks, descriptor, places->offset, requests->out));
     /* Few sizes, so that blocks are recycled. */
     size_t block_size = roundup(size, 64 * KIB);
     char *stored = cache_borrow(block_size);
