@@ -11,7 +11,6 @@
 #include "base/home_core.h"
 #include "base/log.h"
 #include "base/threads.h"
-#include "base/time_slice.h"
 
 #define POLL_FOR (60 * MICROSECOND)
 #define LONGEST_LONE_YIELD (2 * MICROSECOND)
@@ -170,7 +169,6 @@ static void process(const struct fuse_buf *buffer)
 static void *serve(void *unused)
 {
     struct fuse_buf buffer = {0};
-    time_slice_shorten();
     pthread_mutex_lock(&server.lock);
     for (uint64_t term = become_receiver(); term && !server.is_stopping;) {
         pthread_mutex_unlock(&server.lock);

@@ -10,7 +10,6 @@ struct work {
     atomic_bool cancelled;
     struct tally *tally; /* borrowed; may be NULL */
     _Bool is_one_pass;   /* over so much that it will not be wanted again soon */
-    _Bool is_early;      /* nobody will wait for it for a while */
     _Bool is_impatient;  /* would rather fail than wait for another thread or process */
 };
 

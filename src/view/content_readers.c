@@ -170,7 +170,6 @@ static void prefetch_run(void *context)
     pthread_mutex_lock(&piece.readers->lock);
     bool is_wanted = reader->blocks_each_piece == piece.blocks && reader->piece != NO_PIECE &&
                      lead_of(reader, piece.index) <= reader->requested;
-    prefetch->work.is_early = lead_of(reader, piece.index) > 1;
     pthread_mutex_unlock(&piece.readers->lock);
 
     work_bind(&prefetch->work);
