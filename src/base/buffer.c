@@ -19,16 +19,6 @@ char *buffer_grow(struct buffer *buffer, size_t extra)
     return NULL;
 }
 
-void buffer_expect(struct buffer *buffer, double factor)
-{
-    size_t capacity = (size_t)((double)buffer->size * factor);
-    char *data = capacity > buffer->capacity ? realloc(buffer->data, capacity) : NULL;
-    if (!data)
-        return;
-    buffer->data = data;
-    buffer->capacity = capacity;
-}
-
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 {
     char *end = buffer_reserve(buffer, count);

@@ -23,9 +23,6 @@ static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
     return buffer_grow(buffer, extra);
 }
 
-/* Makes room for `factor` times the present size if it can, so that growing need not copy. */
-void buffer_expect(struct buffer *buffer, double factor);
-
 static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
     char *end = buffer_reserve(buffer, size);

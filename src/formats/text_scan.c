@@ -114,15 +114,6 @@ static int scan_segment(void *context, size_t index)
     return 0;
 }
 
-/* Joining is the one step that cores cannot share, and half of it would go to growing the lists. */
-static void expect_rows(const struct scan *scan)
-{
-    double factor = 1.25 * (double)scan->size / (double)scan->next;
-    buffer_expect(&scan->out->places, factor);
-    buffer_expect(&scan->out->keys.offsets, factor);
-    buffer_expect(&scan->out->keys.bytes, factor);
-}
-
 static int join_segment(void *context, size_t index)
 {
     struct scan *scan = context;
@@ -141,10 +132,7 @@ static int join_segment(void *context, size_t index)
     scan->out->end = MAX(scan->out->end, segment->rows.end);
     scan->next = segment->next;
     scan->lines += segment->lines;
-    TRY(key_list_append(&scan->out->keys, &segment->rows.keys));
-    if (index == 0)
-        expect_rows(scan);
-    return 0;
+    return key_list_append(&scan->out->keys, &segment->rows.keys);
 }
 
 /* A last number that lost digits still parses, so only the header can show that it did. */
