@@ -21,6 +21,19 @@ filter_files.values().tofile("expected")'
     done
 }
 
+@test "a large chunk that skips its only filter, the checksum, reads as it is" {
+    python -c '
+import h5py, numpy
+values = numpy.arange(3 << 18, dtype="u4").reshape(3, -1)
+values.tofile("expected")
+with h5py.File("x.h5", "w") as file:
+    dataset = file.create_dataset("x", values.shape, "u4", chunks=(1, 1 << 18), fletcher32=True)
+    dataset[0], dataset[2] = values[0], values[2]
+    dataset.id.write_direct_chunk((1, 0), values[1].tobytes(), 1)'
+    mount_source x.h5
+    cmp mnt/x expected
+}
+
 @test "filters are decoded outside libhdf5" {
     write_filters
     mount_source filters.h5

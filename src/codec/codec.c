@@ -76,7 +76,7 @@ bool codec_supports(const struct filter *filter)
     return codec && codec->decode && (!codec->supports || codec->supports(filter));
 }
 
-bool codec_only_checks(const struct filter *filters, size_t count)
+bool codec_is_fletcher32_alone(const struct filter *filters, size_t count)
 {
     return count == 1 && filters->id == FLETCHER32;
 }

@@ -28,9 +28,10 @@ int codec_decode(const struct filter *filters, size_t count, uint32_t skipped, s
                  void *out, size_t size, void *scratch);
 size_t codec_scratch_size(const struct filter *filters, size_t count, size_t size);
 
-/* True if the one filter only appends a checksum, so that values can be read into their place. */
-bool codec_only_checks(const struct filter *filters, size_t count);
-int codec_check(struct span values, const char checksum[CHECKSUM_SIZE]);
+/* Such a chunk is its values and then their checksum, so it can be read into its place. */
+bool codec_is_fletcher32_alone(const struct filter *filters, size_t count);
+/* Fails with EIO if they do not match. */
+int codec_check_fletcher32(struct span values, const char checksum[CHECKSUM_SIZE]);
 
 /* Undoes one filter whose output size is not known, for a pipeline that libhdf5 runs. The caller
  * frees `*out`. */

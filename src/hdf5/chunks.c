@@ -147,7 +147,8 @@ static int read_and_check(const struct chunks *chunks, int descriptor, uint64_t 
     char checksum[CHECKSUM_SIZE];
     TRY(file_read_borrowed(descriptor, offset, chunks->chunk_size, out));
     TRY(file_read_borrowed(descriptor, offset + chunks->chunk_size, sizeof checksum, checksum));
-    return fail_within(codec_check((struct span){out, chunks->chunk_size}, checksum), "fletcher32");
+    return fail_within(codec_check_fletcher32((struct span){out, chunks->chunk_size}, checksum),
+                       "fletcher32");
 }
 
 static int decode_adjacent(const struct chunks *chunks, int descriptor,
@@ -159,7 +160,7 @@ static int decode_adjacent(const struct chunks *chunks, int descriptor,
     if (count == 1 && chunking->filter_count == 0)
         return file_read_borrowed(descriptor, places->offset, size, requests->out);
     if (count == 1 && size == chunks->chunk_size + CHECKSUM_SIZE && !places->skipped_filters &&
-        codec_only_checks(chunking->filters, chunking->filter_count))
+        codec_is_fletcher32_alone(chunking->filters, chunking->filter_count))
         return within_chunk(chunks, requests->index,
                             read_and_check(chunks, descriptor, places->offset, requests->out));
     /* Few sizes, so that blocks are recycled. */

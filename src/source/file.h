@@ -17,7 +17,8 @@ struct file {
     /* The user's file, which gives the path, owner, permissions and times that are shown. This file
      * itself, unless it is an unpacked copy. */
     struct file *origin;
-    _Atomic int64_t mapping_cost, copying_cost; /* as stored.c last timed them */
+    /* Nanoseconds for a MiB, as stored.c last timed them. Nothing else here changes. */
+    _Atomic int64_t mapping_cost, copying_cost;
 };
 
 /* The current version of a regular file or a directory, shared with its other users. It applies no

@@ -96,7 +96,7 @@ static int gather(const struct reading *reading, int axis, uint64_t count, uint6
     /* Whatever keeps a file from being mapped, reading it either works or tells the cause. */
     int status = maps && gather_mapped(&gathering, size) == 0 ? 0 : gather_copied(&gathering);
     *(maps ? &file->mapping_cost : &file->copying_cost) =
-        (clock_now() - start) / (int64_t)(size / GATHER_SIZE);
+        (clock_now() - start) * (int64_t)KIB / (int64_t)(size / KIB);
     /* The other may have been unlucky, and so gets another turn in time. */
     _Atomic int64_t *other = maps ? &file->copying_cost : &file->mapping_cost;
     *other = *other / 64 * 63;

@@ -36,7 +36,7 @@ struct finds {
 int ranking_start(struct ranking *ranking, struct search_query *query,
                   const struct compact_copy *copy, struct array *vectors);
 
-/* Adds what a kernel found in one block to `finds`, and takes them once they are many. */
+/* Adds what a kernel found in one block to `finds`, and takes them unless another block's fit. */
 int ranking_offer(struct ranking *ranking, struct finds *finds, size_t block, unsigned hits,
                   const float *bounds);
 /* Empties `finds` into the ranking. */
