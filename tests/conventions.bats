@@ -140,12 +140,12 @@ for name, matrix in parts.items():
     check.same_slices(f"mnt/sparse.h5/{name}", matrix.toarray(), 4)'
 }
 
-# Writes the CSC matrix X of 9.6 MB of entries, unsorted and repeated, and its dense bytes.
+# large_csc [ROWS COLUMNS ENTRIES] writes the CSC matrix X, unsorted and with repeated entries, and
+# its dense bytes. By default the entries take 9.6 MB.
 large_csc() {
-    script '
+    script "shape, entries = (${1:-3001}, ${2:-2503}), ${3:-1200000}"'
 import scipy.sparse
-shape = 3001, 2503
-indptr = numpy.r_[0, numpy.sort(files.random.integers(0, 1200000, shape[1] - 1)), 1200000]
+indptr = numpy.r_[0, numpy.sort(files.random.integers(0, entries, shape[1] - 1)), entries]
 indices = files.random.integers(0, shape[0], indptr[-1], "i4")
 data = files.random.normal(size=indptr[-1]).astype("f4")
 with h5py.File("sparse.h5", "w") as file:
@@ -164,6 +164,14 @@ dense = numpy.load("dense.npy")
 for text in "7", "3000,5:", "100:190:7,3::5", "0:2,:1000:2", "2990:,:-1", ":,9":
     check.same_array(f"mnt/X@{text}", eval(f"dense[{text}]"))'
     same "$(find cache -type f)" ""
+}
+
+# bats test_tags=concurrent
+@test "compressed columns that several threads copy add up repeated entries in their stored order" {
+    large_csc 9001 9973 3000000
+    mount_source --cache-size 32M --threads 4 sparse.h5
+    cmp mnt/X.npy dense.npy
+    same "$(find "/proc/$(statistic .pid)/fd" -lname "$PWD/cache/*" | wc -l)" 1
 }
 
 @test "the copies of many matrices of compressed columns share one descriptor" {
