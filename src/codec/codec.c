@@ -99,7 +99,7 @@ struct buffers {
 
 static struct buffers codec_buffers(const struct filter *filters, size_t count, size_t size)
 {
-    struct buffers buffers = {0, size + count * CHECKSUM_SIZE};
+    struct buffers buffers = {0, size + count * FLETCHER32_SIZE};
     bool is_compressed = false;
     for (size_t i = 0; i < count; i++) {
         if (filters[i].id == FLETCHER32)

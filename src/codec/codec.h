@@ -5,7 +5,7 @@
 #include "base/span.h"
 
 enum {
-    CHECKSUM_SIZE = 4
+    FLETCHER32_SIZE = 4
 };
 
 /* One stage of a dataset's pipeline, as the file describes it. */
@@ -31,7 +31,7 @@ size_t codec_scratch_size(const struct filter *filters, size_t count, size_t siz
 /* Such a chunk is its values and then their checksum, so it can be read into its place. */
 bool codec_is_fletcher32_alone(const struct filter *filters, size_t count);
 /* Fails with EIO if they do not match. */
-int codec_check_fletcher32(struct span values, const char checksum[CHECKSUM_SIZE]);
+int codec_check_fletcher32(struct span values, const char checksum[FLETCHER32_SIZE]);
 
 /* Undoes one filter whose output size is not known, for a pipeline that libhdf5 runs. The caller
  * frees `*out`. */

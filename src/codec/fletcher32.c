@@ -63,7 +63,7 @@ static struct sums fletcher32_sum(struct span data)
     return (struct sums){fletcher32_fold(sums.words), fletcher32_fold(sums.totals)};
 }
 
-int codec_check_fletcher32(struct span values, const char checksum[CHECKSUM_SIZE])
+int codec_check_fletcher32(struct span values, const char checksum[FLETCHER32_SIZE])
 {
     uint16_t stored[2];
     memcpy(stored, checksum, sizeof stored);
@@ -78,8 +78,8 @@ int codec_check_fletcher32(struct span values, const char checksum[CHECKSUM_SIZE
 
 int fletcher32_verify(struct span *data)
 {
-    if (data->size < CHECKSUM_SIZE)
+    if (data->size < FLETCHER32_SIZE)
         return stage_damaged();
-    data->size -= CHECKSUM_SIZE;
+    data->size -= FLETCHER32_SIZE;
     return codec_check_fletcher32(*data, data->data + data->size);
 }

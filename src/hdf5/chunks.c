@@ -144,7 +144,7 @@ static size_t count_adjacent(const struct chunk_place *places, size_t count)
 
 static int read_and_check(const struct chunks *chunks, int descriptor, uint64_t offset, void *out)
 {
-    char checksum[CHECKSUM_SIZE];
+    char checksum[FLETCHER32_SIZE];
     TRY(file_read_borrowed(descriptor, offset, chunks->chunk_size, out));
     TRY(file_read_borrowed(descriptor, offset + chunks->chunk_size, sizeof checksum, checksum));
     return fail_within(codec_check_fletcher32((struct span){out, chunks->chunk_size}, checksum),
@@ -159,7 +159,7 @@ static int decode_adjacent(const struct chunks *chunks, int descriptor,
     size_t size = places[count - 1].offset + places[count - 1].size - places->offset;
     if (count == 1 && chunking->filter_count == 0)
         return file_read_borrowed(descriptor, places->offset, size, requests->out);
-    if (count == 1 && size == chunks->chunk_size + CHECKSUM_SIZE && !places->skipped_filters &&
+    if (count == 1 && size == chunks->chunk_size + FLETCHER32_SIZE && !places->skipped_filters &&
         codec_is_fletcher32_alone(chunking->filters, chunking->filter_count))
         return within_chunk(chunks, requests->index,
                             read_and_check(chunks, descriptor, places->offset, requests->out));
