@@ -19,8 +19,7 @@ def matrix_of(bench: Bench, extension: str, dimensions: int) -> Job:
         kind.write(path, Table(table_inputs.keys(rows), matrix, bench))
 
     source = bench.input(f"sweep-{dimensions}.{extension}", generate) / kind.member
-    is_slow = kind.package == "gensim"
-    peers = bench.python_peers(kind.package, kind.load, source, fastest=True, once=is_slow)
+    peers = bench.python_peers(kind.package, kind.load, source, fastest=True, once=True)
     return Job(source, ["vectors"], peers, times_mounting=True, options=kind.options)
 
 

@@ -17,6 +17,7 @@ from .sample import Sample, Timer, Unavailable, digest
 Work = Callable[..., object]
 
 DEBIAN = "/usr/bin/python3"
+SLOW_SECONDS = 3
 
 
 class Interpreters(dict[str, str]):
@@ -62,7 +63,18 @@ def measure(python: str, packages: str, work: Work, *arguments: object) -> Sampl
     return sample
 
 
-measure_once = functools.cache(measure)
+slow_samples: dict[tuple[object, ...], Sample] = {}
+
+
+def measure_once(python: str, packages: str, work: Work, *arguments: object) -> Sample:
+    """Only slow work is spared its later runs: one run of quick work is far from its best."""
+    key = (python, packages, work, *arguments)
+    timer = Timer()
+    with timer:
+        sample = slow_samples.get(key) or measure(python, packages, work, *arguments)
+    if timer.seconds > SLOW_SECONDS:
+        slow_samples[key] = sample
+    return sample
 
 
 @functools.cache
