@@ -3,6 +3,14 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
+
+#define LONGEST_ANSWERING (500 * MICROSECOND)
+
+enum {
+    REST_FOR_EACH_LOSS = 100 /* so that other programs win at most 1% of the time this way */
+};
+
 /* Where the process first happened to be, so that several mounts do not all take the same. */
 static atomic_int home = -1;
 
@@ -40,4 +48,16 @@ void home_core_keep(bool is_wanted)
     if (is_kept)
         release();
     is_kept = is_wanted && confine();
+}
+
+void home_core_give_way(void)
+{
+    static _Thread_local int64_t rests_until;
+    int64_t start = clock_now();
+    if (!is_kept || start < rests_until)
+        return;
+    sched_yield();
+    int64_t away = clock_now() - start;
+    if (away > LONGEST_ANSWERING)
+        rests_until = start + REST_FOR_EACH_LOSS * away;
 }

@@ -10,3 +10,7 @@
 /* Confines the calling thread to the home core, or frees it. Cheap when nothing changes. Free it
  * before it starts a thread or a process, which would stay confined for good. */
 void home_core_keep(bool is_wanted);
+
+/* On the home core, lets the thread that answers go first: a reader has only about 100 µs of
+ * answers in hand. Where another program takes the turn instead, this does nothing for a while. */
+void home_core_give_way(void);

@@ -70,12 +70,18 @@ unsigned threads_count(void)
     return pool.size;
 }
 
+static int run_step(step_function *step, void *context, size_t index)
+{
+    if (is_feeder && threads_are_feeding())
+        home_core_give_way();
+    TRY(work_check());
+    return step(context, index);
+}
+
 static void run_steps(struct loop *loop)
 {
     for (size_t index; (index = loop->next++) < loop->count;) {
-        int status = work_check();
-        if (status == 0)
-            status = loop->step(loop->context, index);
+        int status = run_step(loop->step, loop->context, index);
         if (status >= 0)
             continue;
         loop->next = loop->count;
@@ -180,10 +186,8 @@ static void start_threads(void)
 
 static int run_alone(size_t count, step_function *step, void *context)
 {
-    for (size_t index = 0; index < count; index++) {
-        TRY(work_check());
-        TRY(step(context, index));
-    }
+    for (size_t index = 0; index < count; index++)
+        TRY(run_step(step, context, index));
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "source/stored.h"
 
 #define FIRST_PAGE_INDEX (UINT64_C(1) << 63)
+#define MOST_PAGE_BYTES (2 * MIB) /* of values; locating more at once makes a stream falter */
 #define MOST_JOINED_BYTES MIB
 #define MOST_SKIPPED_BYTES (4 * KIB) /* index nodes lie between chunks */
 
@@ -102,7 +103,9 @@ static int locate(const struct chunks *chunks, const struct chunk_request *reque
                   struct chunk_place *places)
 {
     bool is_scan = count >= SHORTEST_SCAN && requests[count - 1].index - requests->index < count;
-    uint64_t length = is_scan ? LONG_PAGE : SHORT_PAGE;
+    uint64_t length = is_scan
+                          ? MAX(SHORT_PAGE, MIN(LONG_PAGE, MOST_PAGE_BYTES / chunks->chunk_size))
+                          : SHORT_PAGE;
     for (size_t i = 0; i < count;) {
         uint64_t number = requests[i].index / length;
         struct page page = {chunks, number * length, length, 0};

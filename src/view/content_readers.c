@@ -5,6 +5,7 @@
 #include "base/work.h"
 #include "view/content_sequence.h"
 
+#define FIRST_LEAD_EACH_THREAD (2 * MIB)
 #define LEAD_EACH_THREAD (8 * MIB)
 #define LARGE_PIECE (2 * MIB)
 #define STREAMING_REQUEST (64 * KIB)
@@ -215,8 +216,11 @@ static uint64_t pieces_wanted(const struct reader *reader)
     const struct body *body = reader->readers->body;
     struct piece current = piece_ahead(reader, 0);
     size_t size = MAX(size_of(current), 1);
-    /* Enough to keep every core busy while the scheduler leaves the reader waiting for one. */
-    uint64_t wanted = MIN(LEAD_EACH_THREAD * threads_count(), cache_limit() / 4) / size;
+    /* Enough to keep every core busy while the scheduler leaves the reader waiting for one. To gain
+     * it all at once would take the reader's own core. */
+    uint64_t lead = MIN(FIRST_LEAD_EACH_THREAD * threads_count() + reader->sequence.bytes / 16,
+                        LEAD_EACH_THREAD * threads_count());
+    uint64_t wanted = MIN(lead, cache_limit() / 4) / size;
     /* Decoding a tile borrows up to twice its size, which must not evict the reader's own piece. */
     uint64_t affordable = (cache_limit() - MIN(cache_limit(), size)) / (size + 2 * body->pace.tile);
     wanted = MAX(wanted, MIN(body->pace.depth - 1, affordable));
