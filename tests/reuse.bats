@@ -29,7 +29,10 @@ END
 @test "a lookup reads no values that are many, scattered, compressed or in other datasets" {
     python - <<'END'
 import h5py, numpy
+from convention_files import sparse_group
 with h5py.File("x.h5", "w") as file:
+    entries = numpy.arange(200_000)
+    sparse_group(file, "sparse", (10, 20_000), entries, entries % 20_000, range(0, 200_001, 20_000))
     file["large"] = numpy.zeros((2000, 1000), "u1")
     file["strings"] = numpy.full(500, b"x" * 4000)
     file.create_dataset("packed", data=numpy.arange(10), compression="gzip")
@@ -40,7 +43,7 @@ with h5py.File("x.h5", "w") as file:
 END
     mount_source x.h5
     python -c 'import os, sys; [os.open(name, os.O_PATH) for name in sys.argv[1:]]' \
-        mnt/{large,large@:\,5,packed,virtual}.csv mnt/{strings,virtual}.info
+        mnt/{large,large@:\,5,packed,virtual,sparse@:\,5}.csv mnt/{strings,virtual}.info
     same "$(statistic .bytes.decoded)" 0
     (($(statistic .bytes.read_from_source) < 200000 && $(statistic .workers.requests) < 30))
 }

@@ -65,6 +65,23 @@ END
     same "$(statistic .workers.replaced)" 3
 }
 
+@test "groups that hang libhdf5 while they are described ahead leave the reader a worker" {
+    python - <<'END'
+import h5py, numpy
+with h5py.File("x.h5", "w") as file:
+    for scan, curve in numpy.ndindex(12, 40):
+        moody = {"compression": 400, "allow_unknown_filter": True} if scan > 4 else {}
+        file.create_dataset(f"s{scan:02}/c{curve:02}", (1,), "u1", fillvalue=65 + scan, **moody)
+END
+    HDF5_PLUGIN_PATH=$BATS_FILE_TMPDIR/plugins MOODY_LOADED=$PWD/loaded mount_source --threads 2 x.h5
+    cat mnt/s0{0..2}/c{00..39} >values
+    eventually test -e loaded
+    cat mnt/s0{3,4}/c{00..39} >>values
+    same "$(tr -s A-Z <values) $(wc -c <values)" "ABCDE 200"
+    # A reader without a worker would have waited until a hung one was given up.
+    same "$(statistic .workers.replaced)" 0
+}
+
 @test "a read whose worker is killed or stopped midway is tried again" {
     mount_moody
     local name

@@ -2,6 +2,7 @@
  *
  * A chunk's first byte says how, which gives the tests crashes and hangs without a damaged file. */
 #include <H5PLextern.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,8 +54,13 @@ H5PL_type_t H5PLget_plugin_type(void)
     return H5PL_TYPE_FILTER;
 }
 
+/* With $MOODY_LOADED, it makes that file and hangs, as soon as a dataset that needs it is opened.
+ */
 const void *H5PLget_plugin_info(void)
 {
+    const char *marker = getenv("MOODY_LOADED");
+    if (marker && close(creat(marker, 0600)) == 0)
+        burn(1000);
     static const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, MOODY_FILTER, 0,    1,
                                         "moody",          NULL,         NULL, decode};
     return &filter;

@@ -1,5 +1,6 @@
 /* The thread pool and the cache, with more threads than this machine may have cores. */
 #include <sched.h>
+#include <sys/resource.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -151,6 +152,40 @@ static void only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it(vo
     assert_int_equal(freed, cores);
 }
 
+struct rival {
+    atomic_bool is_home, is_over;
+};
+
+static void *hog_home_core(void *context)
+{
+    struct rival *rival = context;
+    home_core_keep(true);
+    rival->is_home = true;
+    while (!rival->is_over)
+        continue;
+    return NULL;
+}
+
+static void giving_way_rests_once_a_rival_has_taken_a_turn(void **state)
+{
+    (void)state;
+    struct rival rival = {0};
+    pthread_t thread;
+    assert_int_equal(threads_spawn(&thread, hog_home_core, &rival), 0);
+    home_core_keep(true);
+    while (!rival.is_home)
+        continue;
+    struct rusage before, after;
+    getrusage(RUSAGE_THREAD, &before);
+    for (int i = 0; i < 1000; i++)
+        home_core_give_way();
+    getrusage(RUSAGE_THREAD, &after);
+    rival.is_over = true;
+    home_core_keep(false);
+    pthread_join(thread, NULL);
+    assert_in_range(after.ru_nivcsw - before.ru_nivcsw, 0, 50);
+}
+
 struct lookups {
     uint64_t owner, keys;
     atomic_size_t fills;
@@ -209,6 +244,7 @@ int main(void)
         cmocka_unit_test(one_thread_feeds_until_the_rest_are_hurried_in),
         cmocka_unit_test(submitted_tasks_run_side_by_side),
         cmocka_unit_test(only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it),
+        cmocka_unit_test(giving_way_rests_once_a_rival_has_taken_a_turn),
         cmocka_unit_test(an_entry_that_fits_is_filled_once_however_many_ask),
         cmocka_unit_test(the_cache_stays_within_its_limit),
     };
