@@ -218,6 +218,25 @@ m[:, 7].toarray().tofile("expected")'
     (($(statistic .bytes.read_from_source) < 800000 * (4 + 2)))
 }
 
+@test "a name that is made up for an index hides no column" {
+    script '
+import pandas
+def frame(columns, *levels):
+    index = pandas.MultiIndex.from_arrays([[10], [20]], names=levels) if levels else [10]
+    return pandas.DataFrame([[1, 2]], index, columns)
+frame(["index", "level_0"]).to_hdf("x.h5", "twice")
+frame(["level_0", "level_0_"], None, None).to_hdf("x.h5", "levels")
+frame(["a", "b"], None, "level_0").to_hdf("x.h5", "later")
+frame(["a", "b"], "id", "id").to_hdf("x.h5", "alike")
+frame(pandas.MultiIndex.from_tuples([("a.b", "c"), ("a", "b.c")])).to_hdf("x.h5", "dots")'
+    same "$(slabfs cat x.h5 twice.csv twice@level_0.csv | lines_of)" "level_0_,index,level_0 10,1,2 2"
+    same "$(slabfs cat x.h5 levels.csv | lines_of)" "level_0__,level_1,level_0,level_0_ 10,20,1,2"
+    same "$(slabfs cat x.h5 later.csv later@level_0.csv | lines_of)" "level_0_,level_0,a,b 10,20,1,2 20"
+    same "$(slabfs cat x.h5 alike.csv alike@level_1.csv | lines_of)" "id,level_1,a,b 10,20,1,2 20"
+    run -1 slabfs cat x.h5 dots.csv
+    contains "$output" "two columns are named a.b.c"
+}
+
 @test "pandas frames equal read_hdf's, and nothing is unpickled" {
     mount_source .
     script '

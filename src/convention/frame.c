@@ -28,11 +28,6 @@ static struct frame_column *frame_find(const struct frame *frame, struct span na
     return NULL;
 }
 
-bool frame_has(const struct frame *frame, struct span name)
-{
-    return frame_find(frame, name) != NULL;
-}
-
 static bool frame_wants(const struct frame *frame, struct span name)
 {
     for (size_t i = 0; i < frame->field_count; i++)

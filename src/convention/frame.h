@@ -27,7 +27,5 @@ int frame_add_member(struct frame *frame, struct object *group, struct span name
 /* Adds every one-dimensional member but `except`, which may be NULL. */
 int frame_add_members(struct frame *frame, struct object *group, const char *except);
 
-bool frame_has(const struct frame *frame, struct span name);
-
 int frame_finish(struct frame *frame, struct array **out);
 void frame_free(struct frame *frame);

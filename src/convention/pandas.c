@@ -143,6 +143,10 @@ static int pandas_find_columns(struct parts *parts, struct labels *columns)
     for (size_t i = 0; i < columns->count; i++)
         sorted[i] = &columns->items[i];
     qsort(sorted, columns->count, sizeof(struct label *), pandas_compare_labels);
+    for (size_t i = 1; i < columns->count; i++)
+        if (span_equal(sorted[i - 1]->name, sorted[i]->name))
+            return fail_broken("two columns are named %s, if levels are joined with dots",
+                               sorted[i]->name.data);
     for (uint64_t number = 0; number < blocks; number++)
         TRY(pandas_place_block(parts, number, sorted, columns->count));
     return 0;
@@ -170,21 +174,42 @@ static bool pandas_has_label(const struct labels *labels, struct span name)
     return false;
 }
 
-/* An index with no name of its own gets the one that reset_index would give it. */
+/* Makes up the name that reset_index would, with underscores until nothing else has it. */
+static int pandas_name_level(size_t level, const struct labels *columns, struct labels *index,
+                             struct arena *arena)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "level_%zu", level);
+    while (buffer_text(&text) && (pandas_has_label(columns, buffer_span(&text)) ||
+                                  pandas_has_label(index, buffer_span(&text))))
+        buffer_append(&text, "_", 1);
+    struct span *name = &index->items[level].name;
+    *name = buffer_span(&text);
+    int status = buffer_status(&text) < 0 ? -ENOMEM : arena_keep(arena, name);
+    buffer_free(&text);
+    return status;
+}
+
+/* A level keeps its own name unless a column or an earlier level has it. */
 static int pandas_add_index(struct parts *parts, const char *key, const struct labels *columns,
                             struct frame *frame)
 {
-    struct axis index;
-    TRY(pandas_open_axis(parts, key, &index));
-    for (size_t level = 0; level < index.count; level++) {
-        const struct part *part = &index.levels[level];
-        struct span name = part->name.size || index.count > 1 ? part->name : span_of("index");
-        if (!name.size || pandas_has_label(columns, name) || frame_has(frame, name)) {
-            char text[KEY_SIZE];
-            name = (struct span){text, snprintf(text, sizeof text, "level_%zu", level)};
-            TRY(arena_keep(parts->arena, &name));
-        }
-        TRY(pandas_add(frame, name, part, (struct column){.array = part->array}));
+    struct axis axis;
+    TRY(pandas_open_axis(parts, key, &axis));
+    struct label items[MOST_LEVELS];
+    struct labels index = {0, items};
+    for (; index.count < axis.count; index.count++) {
+        struct span name = axis.levels[index.count].name;
+        if (!name.size && axis.count == 1)
+            name = span_of("index");
+        bool is_taken = pandas_has_label(columns, name) || pandas_has_label(&index, name);
+        items[index.count] = (struct label){.name = is_taken || !name.size ? span_of("") : name};
+    }
+    for (size_t level = 0; level < axis.count; level++) {
+        const struct part *part = &axis.levels[level];
+        if (!items[level].name.size)
+            TRY(pandas_name_level(level, columns, &index, parts->arena));
+        TRY(pandas_add(frame, items[level].name, part, (struct column){.array = part->array}));
     }
     return 0;
 }
