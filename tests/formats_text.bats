@@ -226,6 +226,62 @@ reads_as(b"v 0.5,1.5,1\nw,2.5,1\n", [b"v 0.5", b"w"], [[1.5, 1], [2.5, 1]])
 EOF
 }
 
+@test "the numbers of some of a frame's columns never pass for a row" {
+    check <<'EOF'
+import pandas
+keys = [b"k%d" % row for row in range(6)]
+frame = pandas.DataFrame(numpy.arange(84, dtype="f4").reshape(6, 14) * 7 % 31 + 0.5, map(bytes.decode, keys))
+ambiguous = "line 1: .*column names or values"
+def saved(part, **how):
+    return part.to_csv(**how).encode()
+for part in [frame.iloc[:, 2:], frame[[0, 1]], frame[[9, 10]], frame.iloc[:, ::2], frame[[7, 3, 11]]]:
+    for separator in ",\t":
+        reads_as(saved(part, sep=separator), keys, part.values)
+part = frame.iloc[:, 2:]
+for how in [{"index_label": "gene"}, {"index_label": "word", "sep": " "}]:
+    reads_as(saved(part, **how), keys, part.values)
+for separator in ",\t ":
+    reads_as(saved(part, index=False, sep=separator), None, part.values)
+    reads_as(saved(frame[[0, 1]], index=False, sep=separator), None, frame.values[:, :2])
+    is_refused(saved(frame.iloc[:, :6:2], index=False, sep=separator), ambiguous)
+is_refused(saved(frame.iloc[:, ::2], index_label="gene"), ambiguous)
+is_refused(saved(frame.iloc[:, 2:5], index=False), ambiguous)
+
+longer = pandas.concat([frame, frame.rename(str.upper)])
+for separator in ",\t ":
+    is_refused(saved(longer[[3, 1]], index_label="gene", sep=separator), ambiguous)
+
+padded = frame.copy()
+padded.iloc[0] = 0
+reads_as(saved(padded, index_label="gene", float_format="%g"), keys, padded.values)
+reads_as(saved(padded.iloc[:, :3], index=False, float_format="%g"), None, padded.values[:, :3])
+reads_as(saved(padded, header=False, float_format="%g"), keys, padded.values)
+counts = frame.astype(int)
+reads_as(saved(counts.iloc[:, 2:]), keys, counts.values[:, 2:].tolist())
+reads_as(saved(counts, header=False), keys, counts.values.tolist())
+is_refused(saved(counts, index_label="gene"), ambiguous)
+reads_as(b"a,0,1,2,3,4\nb,5,6,7,8,9\n", [b"a", b"b"], [range(5), range(5, 10)])
+is_refused(saved(frame.reset_index(names="id")), "line 1: .*any column but one of keys")
+EOF
+}
+
+@test "a first column of numbers that no keys would be is not taken for keys" {
+    check <<'EOF'
+def saved(values):
+    return "".join("\t".join(map("{:g}".format, row)) + "\n" for row in values).encode()
+random = numpy.random.default_rng(0)
+rectified = numpy.maximum(random.integers(-40, 40, (100, 20)) / 8, 0, dtype="f4")
+rectified[:60, 0] = 0
+reads_as(saved(rectified), None, rectified)
+reads_as(saved(rectified[:, 2:4]), None, rectified[:, 2:4])
+for values in [random.integers(-128, 128, (100, 8)), random.integers(0, 10, (100, 8))]:
+    values = values.astype("f4")
+    is_refused(saved(values), "numbers that repeat or are negative: give --format")
+    reads_as(saved(values), None, values, "--format", "projector-tsv")
+    reads_as(saved(values), [b"%d" % key for key in values[:, 0]], values[:, 1:], "--format", "tsv")
+EOF
+}
+
 @test "pandas' column numbers and row labels are not values" {
     check <<'EOF'
 import pandas

@@ -3,7 +3,11 @@
  * The lines of the sample vote, so that one odd or broken row neither sets the layout nor hides. */
 #include "formats/text_layout.h"
 
-#include "formats/text_sample.h"
+#include "formats/text_header.h"
+
+enum {
+    MOST_ODD_KEYS = 2 /* in the sample */
+};
 
 static int fail_no_table(const struct input *input)
 {
@@ -19,7 +23,13 @@ static bool starts_with_shape(const struct text_sample *sample, struct text_layo
 {
     if (!text_to_shape(sample->lines[0].text, &layout->declared_rows, &layout->dimensions))
         return false;
-    if (sample->count == 1 || text_count_fields(sample->lines[1].text, ' ') != 2)
+    if (sample->count == 1)
+        return true;
+    /* pandas' header for two columns, after an empty cell or none. */
+    if ((sample->lines[0].text.data[0] == '\t' && !is_blank(sample->lines[1].text.data[0])) ||
+        (layout->declared_rows == 0 && layout->dimensions == 1))
+        return false;
+    if (text_count_fields(sample->lines[1].text, ' ') != 2)
         return true;
     struct span rest = sample->lines[1].text, key, value;
     text_next_field(&rest, ' ', &key);
@@ -65,7 +75,7 @@ static int find_separator(const struct format *format, const struct input *input
     text_sample_trim(sample, found);
     if (sample->count == 0)
         return fail_no_table(input);
-    return layout->has_shape ? 0 : text_sample_skip_names(sample, found);
+    return layout->has_shape ? 0 : text_header_skip(sample, found);
 }
 
 /* The most frequent of `votes`; of several, the first. */
@@ -104,35 +114,65 @@ static size_t usual_value_count(const struct text_sample *sample, const struct t
     return most_frequent(votes, sample->count);
 }
 
+/* Numbers that name rows are not negative, and each is there once. */
+static bool are_unlike_keys(const struct span *cells, size_t count)
+{
+    size_t unlike = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (text_spelling(cells[i]) == SPELT_AS_WORD)
+            return false;
+        size_t first = 0;
+        while (!span_equal(cells[first], cells[i]))
+            first++;
+        unlike += first < i || span_starts_with(cells[i], "-");
+    }
+    return unlike > MOST_ODD_KEYS;
+}
+
+#define FORMAT_REMEDY                                                                              \
+    "give --format glove-text, csv or tsv if the first column holds keys, or projector-tsv if it " \
+    "holds values"
+
 /* Returns 1 if the first column is all decimal fractions. A 0 among them counts as one, where the
- * row's other values show that whole numbers are written so. */
+ * other values show that whole numbers are written so. */
 static int starts_with_values(const struct text_sample *sample, char separator)
 {
+    struct span cells[SAMPLE_LINES], rests[SAMPLE_LINES];
+    bool has_integers = false;
+    for (size_t i = 0; i < sample->count; i++) {
+        rests[i] = sample->lines[i].text;
+        if (separator == ' ')
+            text_next_field(&rests[i], ' ', &cells[i]);
+        else
+            cells[i] = text_trim_line(text_skip_blanks(text_cut_cell(&rests[i], separator)), ' ');
+        /* Only a row that could be all values is worth going through. */
+        has_integers = has_integers || (text_spelling(cells[i]) != SPELT_AS_WORD &&
+                                        text_has_spelling(rests[i], separator, SPELT_AS_INTEGER));
+    }
     size_t fractions = 0, keys = 0;
     uint64_t key_line = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        struct span rest = sample->lines[i].text, first;
-        if (separator == ' ')
-            text_next_field(&rest, ' ', &first);
-        else
-            first = text_trim_line(text_skip_blanks(text_cut_cell(&rest, separator)), ' ');
-        enum spelling spelling = text_spelling(first);
-        bool is_zero = span_is(first, "0") || span_is(first, "-0");
+        enum spelling spelling = text_spelling(cells[i]);
+        bool is_zero = span_is(cells[i], "0") || span_is(cells[i], "-0");
         if (spelling == SPELT_AS_FRACTION) {
             fractions++;
-        } else if ((!is_zero && spelling != SPELT_AS_NON_FINITE) ||
-                   !text_has_spelling(rest, separator, spelling)) {
+        } else if (is_zero ? !has_integers
+                           : spelling != SPELT_AS_NON_FINITE ||
+                                 !text_has_spelling(rests[i], separator, spelling)) {
             keys++;
             key_line = sample->lines[i].number;
         }
     }
-    if (keys == 0 || fractions < 4 * keys)
-        return keys == 0 && fractions > 0;
-    return text_fail_at_line(
-        fail(EINVAL, "it starts with what could be a key, but most rows start with a decimal "
-                     "fraction: give --format glove-text, csv or tsv if the first column holds "
-                     "keys, or projector-tsv if it holds values"),
-        key_line);
+    if (keys == 0)
+        return fractions > 0 || are_unlike_keys(cells, sample->count);
+    if (fractions >= 4 * keys)
+        return text_fail_at_line(fail(EINVAL, "it starts with what could be a key, but most rows "
+                                              "start with a decimal fraction: " FORMAT_REMEDY),
+                                 key_line);
+    if (are_unlike_keys(cells, sample->count))
+        return fail(EINVAL,
+                    "its rows start with numbers that repeat or are negative: " FORMAT_REMEDY);
+    return 0;
 }
 
 static int find_keys(const struct format *format, const struct input *input,
@@ -210,7 +250,8 @@ static int check_first_row(const struct text_layout *layout, const struct sample
     if (status >= 0 || text_ends_in_quotes(line->text, layout->separator))
         return 0;
     if (!layout->has_shape)
-        error_prefix("not a row of the table (if it is a title, remove it)");
+        error_prefix("not a row of the table (remove a title, and any column but one of keys "
+                     "and those of values)");
     return text_fail_at_line(-EINVAL, line->number);
 }
 

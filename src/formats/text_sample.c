@@ -1,7 +1,5 @@
-/* text_sample.c: takes the sample, and finds its separator and its row of column names. */
+/* text_sample.c: takes the sample, and finds its separator. */
 #include "formats/text_sample.h"
-
-#include <strings.h>
 
 #include "formats/text_row.h"
 
@@ -139,80 +137,4 @@ int text_sample_check_decimal_marks(const struct text_sample *sample)
         return 0;
     return text_fail_at_line(
         fail(EINVAL, "its numbers have decimal commas: save the file with decimal points"), first);
-}
-
-static bool is_among(struct span field, const char *const *words)
-{
-    if (text_quoted_size(field) == field.size && field.size)
-        field = (struct span){field.data + 1, field.size - 2};
-    for (; *words; words++)
-        if (strlen(*words) == field.size && strncasecmp(*words, field.data, field.size) == 0)
-            return true;
-    return false;
-}
-
-static bool are_names(struct span fields, char separator)
-{
-    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None", "-", "?", NULL};
-    bool are_any = fields.size > 0;
-    for (struct span field; text_next_field(&fields, separator, &field);)
-        if (text_spelling(field) != SPELT_AS_WORD || is_among(field, missing))
-            return false;
-    return are_any;
-}
-
-/* How many fields there are if they count up from `first`, else 0. */
-static size_t counts_from(struct span fields, char separator, size_t first)
-{
-    size_t count = 0;
-    float value;
-    for (struct span field; text_next_field(&fields, separator, &field); count++)
-        if (text_spelling(field) != SPELT_AS_INTEGER || !text_to_float(field, &value) ||
-            value != (float)(first + count))
-            return 0;
-    return count;
-}
-
-/* pandas names columns 0, 1, 2, which could be a row's values too. Returns 1 if they are names. */
-static int are_column_numbers(struct span corner, struct span fields, struct span next_row,
-                              char separator)
-{
-    static const char *const corners[] = {"",     "key",   "word",  "token", "term",
-                                          "name", "label", "index", "id",    NULL};
-    size_t from_zero = counts_from(fields, separator, 0);
-    size_t count = from_zero + counts_from(fields, separator, 1);
-    if (count == 0)
-        return 0;
-    struct span next_key = text_cut_cell(&next_row, separator);
-    bool is_over_values = span_is(corner, "0") && text_spelling(next_key) == SPELT_AS_FRACTION;
-    /* Between spaces a header is rare, so it takes every sign of one. */
-    if (separator == ' ')
-        return (from_zero ? count > 1 && is_among(corner, corners) : is_over_values) &&
-               text_has_spelling(next_row, separator, SPELT_AS_FRACTION);
-    if (!text_has_spelling(next_row, separator, SPELT_AS_FRACTION))
-        return from_zero > 1 && is_among(corner, corners);
-    if (is_among(corner, corners) || count > 4 || is_over_values)
-        return 1;
-    if (from_zero < 2)
-        return 0;
-    return fail(EINVAL, "0, 1... could be column names or values: start the line with 'key' for "
-                        "names, or write 0.0 for a value");
-}
-
-int text_sample_skip_names(struct text_sample *sample, char separator)
-{
-    if (sample->count < 2)
-        return 0;
-    struct span fields = sample->lines[0].text;
-    struct span corner = text_cut_cell(&fields, separator);
-    if (text_ends_in_quotes(sample->lines[0].text, separator))
-        return 0;
-    int status = separator != ' ' && are_names(fields, separator)
-                     ? 1
-                     : are_column_numbers(corner, fields, sample->lines[1].text, separator);
-    if (status > 0) {
-        sample->has_unnamed_column = corner.size == 0 || span_is(corner, "\"\"");
-        text_sample_shift(sample);
-    }
-    return text_fail_at_line(status, sample->lines[0].number);
 }

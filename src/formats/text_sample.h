@@ -35,6 +35,3 @@ char text_sample_separator(const struct text_sample *sample);
 
 /* Refuses numbers such as 0,25. */
 int text_sample_check_decimal_marks(const struct text_sample *sample);
-
-/* Drops the first line if it names the columns. Fails if there is no telling. */
-int text_sample_skip_names(struct text_sample *sample, char separator);

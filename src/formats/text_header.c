@@ -1,0 +1,151 @@
+/* text_header.c: names are plain to see, but pandas numbers its columns, as a row's values may be.
+ */
+#include "formats/text_header.h"
+
+#include <strings.h>
+
+#include "formats/text_row.h"
+
+enum {
+    MOST_BY_CHANCE = 4,     /* values in a row that may happen to look like column numbers */
+    FEWEST_TELLING_ROWS = 8 /* with fractions, above which a short row without is out of place */
+};
+
+/* What the first line and the rows below it say for column numbers. */
+struct signs {
+    size_t count; /* of the cells after the first; 0 unless they could be column numbers */
+    bool counts_up, is_from_zero, is_from_one;
+    bool has_empty_corner, has_usual_corner;
+    bool is_over_values; /* its first cell is a number too, above a column of fractions */
+    bool next_row_counts_up, is_any_row_fractional, are_most_rows_fractional;
+};
+
+static bool is_among(struct span field, const char *const *words)
+{
+    if (text_quoted_size(field) == field.size && field.size)
+        field = (struct span){field.data + 1, field.size - 2};
+    for (; *words; words++)
+        if (strlen(*words) == field.size && strncasecmp(*words, field.data, field.size) == 0)
+            return true;
+    return false;
+}
+
+static bool is_empty(struct span cell)
+{
+    return cell.size == 0 || span_is(cell, "\"\"");
+}
+
+static bool are_names(struct span fields, char separator)
+{
+    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None", "-", "?", NULL};
+    bool are_any = fields.size > 0;
+    for (struct span field; text_next_field(&fields, separator, &field);)
+        if (text_spelling(field) != SPELT_AS_WORD || is_among(field, missing))
+            return false;
+    return are_any;
+}
+
+/* Column numbers are whole, not negative, and unlike their neighbours, as padding is not. */
+static struct signs read_numbers(struct span fields, char separator)
+{
+    struct signs signs = {.counts_up = true};
+    float first = 0, previous = -1, value;
+    for (struct span field; text_next_field(&fields, separator, &field); signs.count++) {
+        if (text_spelling(field) != SPELT_AS_INTEGER || !text_to_float(field, &value) ||
+            value < 0 || value == previous)
+            return (struct signs){0};
+        first = signs.count ? first : value;
+        signs.counts_up &= value == first + (float)signs.count;
+        previous = value;
+    }
+    signs.is_from_zero = signs.counts_up && first == 0;
+    signs.is_from_one = signs.counts_up && first == 1;
+    return signs;
+}
+
+static struct signs read_signs(const struct text_sample *sample, struct span corner,
+                               struct span fields, char separator)
+{
+    static const char *const usual[] = {"",     "key",   "word",  "token", "term",
+                                        "name", "label", "index", "id",    NULL};
+    struct signs signs = read_numbers(fields, separator);
+    signs.has_empty_corner = is_empty(corner);
+    signs.has_usual_corner = is_among(corner, usual);
+    size_t rows = sample->count - 1, fractional_rows = 0, fractional_keys = 0;
+    for (size_t i = 1; signs.count && i < sample->count; i++) {
+        struct span values = sample->lines[i].text;
+        struct span key = text_cut_cell(&values, separator);
+        fractional_rows += text_has_spelling(values, separator, SPELT_AS_FRACTION);
+        signs.next_row_counts_up |= i == 1 && read_numbers(values, separator).counts_up;
+        fractional_keys += text_spelling(key) == SPELT_AS_FRACTION;
+    }
+    signs.is_over_values = text_spelling(corner) == SPELT_AS_INTEGER && 2 * fractional_keys >= rows;
+    signs.is_any_row_fractional = fractional_rows > 0;
+    signs.are_most_rows_fractional =
+        signs.count > 1 ? 4 * fractional_rows >= 3 * rows : fractional_rows == rows;
+    return signs;
+}
+
+static bool is_header(struct signs signs, struct span corner, char separator)
+{
+    bool is_long = signs.count > MOST_BY_CHANCE;
+    if (!signs.counts_up)
+        return separator != ' ' && signs.has_empty_corner && signs.are_most_rows_fractional;
+    if (signs.is_over_values && signs.is_any_row_fractional)
+        return is_long || (signs.is_from_one && span_is(corner, "0"));
+    /* Between spaces a header is rare, so it takes every sign of one. */
+    if (separator == ' ')
+        return signs.is_any_row_fractional && signs.has_usual_corner &&
+               (is_long || (signs.is_from_zero && signs.count > 1));
+    if (signs.is_any_row_fractional)
+        return is_long || (signs.has_usual_corner &&
+                           (signs.count > 1 || signs.is_from_zero || signs.is_from_one));
+    return signs.has_usual_corner && signs.count > 1 &&
+           (signs.is_from_zero ||
+            ((is_long || signs.has_empty_corner) && !signs.next_row_counts_up));
+}
+
+/* Of a line that is not surely a header. */
+static bool may_be_header(struct signs signs, size_t rows, char separator)
+{
+    bool is_long = signs.count > MOST_BY_CHANCE;
+    if (signs.are_most_rows_fractional && (is_long || rows >= FEWEST_TELLING_ROWS))
+        return true;
+    if (signs.is_any_row_fractional && signs.count > 1 &&
+        (signs.is_over_values || (signs.is_from_zero && separator != ' ')))
+        return true;
+    return !signs.next_row_counts_up && signs.count > 1 &&
+           ((signs.counts_up && is_long) || (signs.has_empty_corner && separator != ' '));
+}
+
+/* Returns 1 if the cells after the corner are column numbers. */
+static int are_column_numbers(const struct text_sample *sample, struct span corner,
+                              struct span fields, char separator)
+{
+    struct signs signs = read_signs(sample, corner, fields, separator);
+    if (signs.count == 0)
+        return 0;
+    if (is_header(signs, corner, separator))
+        return 1;
+    if (!may_be_header(signs, sample->count - 1, separator))
+        return 0;
+    return fail(EINVAL,
+                "its whole numbers could be column names or values: remove the line if they "
+                "are names, or write one of them as 1.0 if they are values");
+}
+
+int text_header_skip(struct text_sample *sample, char separator)
+{
+    if (sample->count < 2 || text_ends_in_quotes(sample->lines[0].text, separator))
+        return 0;
+    struct span fields = sample->lines[0].text;
+    struct span corner = text_cut_cell(&fields, separator);
+    int status = separator != ' ' && are_names(fields, separator)
+                     ? 1
+                     : are_column_numbers(sample, corner, fields, separator);
+    if (status > 0) {
+        sample->has_unnamed_column = is_empty(corner);
+        text_sample_shift(sample);
+    }
+    return text_fail_at_line(status, sample->lines[0].number);
+}
