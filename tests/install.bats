@@ -14,6 +14,8 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     export PREFIX="$PWD/my prefix" PACKAGE=$PWD/slabfs.deb SAMPLE=$PWD/run.h5
 
+    # The package is of Debian's libraries, whichever the other tests use.
+    unset PKG_CONFIG_PATH LDFLAGS
     git clone --quiet --depth 1 "file://$PROJECT" clone
     make -C clone --silent -j"$(nproc)" deb
     mv clone/build/slabfs_*.deb "$PACKAGE"
