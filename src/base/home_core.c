@@ -4,11 +4,13 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 
 #define LONGEST_ANSWERING (500 * MICROSECOND)
+#define LONGEST_REST SECOND
 
 enum {
-    REST_FOR_EACH_LOSS = 100 /* so that other programs win at most 1% of the time this way */
+    REST_FOR_EACH_LOSS = 100 /* so that other programs win little time this way */
 };
 
 /* Where the process first happened to be, so that several mounts do not all take the same. */
@@ -59,5 +61,5 @@ void home_core_give_way(void)
     sched_yield();
     int64_t away = clock_now() - start;
     if (away > LONGEST_ANSWERING)
-        rests_until = start + REST_FOR_EACH_LOSS * away;
+        rests_until = start + MIN(REST_FOR_EACH_LOSS * away, LONGEST_REST);
 }

@@ -111,7 +111,7 @@ static int locate(const struct chunks *chunks, const struct chunk_request *reque
         struct page page = {chunks, number * length, length, 0};
         page.count = MIN(length, chunks->chunk_count - page.first);
         struct cache_key key = {chunks->store.owner, chunks->store.object,
-                                FIRST_PAGE_INDEX + 2 * number + is_scan};
+                                FIRST_PAGE_INDEX + 2 * number + (length > SHORT_PAGE)};
         struct cache_entry *entry;
         TRY(cache_get(key, page.count * sizeof *places, fill_page, &page, &entry));
         for (; i < count && requests[i].index / length == number; i++)
