@@ -270,7 +270,7 @@ EOF
 def saved(values):
     return "".join("\t".join(map("{:g}".format, row)) + "\n" for row in values).encode()
 random = numpy.random.default_rng(0)
-rectified = numpy.maximum(random.integers(-40, 40, (100, 20)) / 8, 0, dtype="f4")
+rectified = numpy.maximum(random.integers(-40, 40, (100, 20)) / 8 + 1 / 16, 0, dtype="f4")
 rectified[:60, 0] = 0
 reads_as(saved(rectified), None, rectified)
 reads_as(saved(rectified[:, 2:4]), None, rectified[:, 2:4])
