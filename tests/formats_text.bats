@@ -46,6 +46,18 @@ for keys in [[b".\xc2\xa0.", b"a\xc2\x85b", b"\xff\x80"], [b"", b"x" * 999, b'"a
 EOF
 }
 
+@test "a tab at the end of a rare key is kept, as gensim keeps it" {
+    check <<'EOF'
+from gensim.models import KeyedVectors
+keys = ["a\t", "a", "\t", "\t\t", "b\tc", *"defgh"]
+table = KeyedVectors(3)
+table.add_vectors(keys, numpy.arange(30).reshape(10, 3) / 4)
+table.save_word2vec_format("gensim.vec")
+reads_as(Path("gensim.vec"), [key.encode() for key in keys], table.vectors)
+reads_as(re.sub(rb"([a-z]) ", rb"\1\t ", CLEAN), KEYS, VALUES)
+EOF
+}
+
 @test "keys that are numbers are neither a header nor values" {
     check <<'EOF'
 for keys in [[b"3", b"1", b"2"], [b"0.5", b"nan", b"cat"], [b"0", b"2.5", b"1e3"]]:

@@ -191,9 +191,13 @@ static int find_keys(const struct format *format, const struct input *input,
     layout->keys_were_ruled_out = are_values;
     layout->has_keys = !are_values;
     layout->has_quoted_keys = layout->has_keys && layout->separator != ' ' && !layout->has_shape;
-    size_t indented = 0;
-    for (size_t i = 0; i < sample->count; i++)
-        indented += is_blank(sample->lines[i].text.data[0]);
+    size_t indented = 0, tabbed = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        struct span line = sample->lines[i].text;
+        indented += is_blank(line.data[0]);
+        tabbed += memchr(line.data, '\t', line.size) != NULL;
+    }
+    layout->has_tabs_in_keys = layout->separator == ' ' && 2 * tabbed <= sample->count;
     layout->is_indented = indented > 1 && 2 * indented > sample->count;
     return 0;
 }

@@ -72,6 +72,9 @@ static int split_at_blanks(const struct text_layout *layout, struct span line, s
     out->values = text_skip_blanks(out->values);
     if (words > starts_with_word && holds_values(*out))
         return fail_count(layout, line, fields - starts_with_word);
+    struct span before = {line.data, line.size - out->values.size};
+    if (layout->has_tabs_in_keys && span_ends_with(before, "\t "))
+        out->key.size = before.size - 1;
     return 0;
 }
 

@@ -17,8 +17,9 @@ struct text_layout {
     bool has_keys;
     bool keys_were_ruled_out; /* by the look of the first rows, not by the user */
     bool has_quoted_keys;
-    bool is_indented; /* blanks before a key are not part of it */
-    char unused[2];
+    bool is_indented;      /* blanks before a key are not part of it */
+    bool has_tabs_in_keys; /* few rows have a tab, and one before a space ends a key */
+    char unused[1];
 };
 
 struct text_row {
