@@ -16,6 +16,31 @@ load helpers
     python -m zarr_checks check_identical source.nc
 }
 
+@test "an axis takes no coordinate but its own scale" {
+    python - <<'END'
+import h5py, numpy
+with h5py.File("x.h5", "w") as file:
+    for path, first in ("A/x", 1), ("B/x", 10), ("x", 100), ("A/y", 1000):
+        file[path] = first * numpy.arange(1, 4)
+        file[path].make_scale()
+    file["dim_3"], file["back\\slash"] = [7, 8, 9], [0]
+    for name, scales in {"own": ["x"], "far": ["A/x"], "free": ["A/y"], "C/both": ["A/x", "B/x"]}.items():
+        file[name] = numpy.zeros([3] * len(scales))
+        for axis, scale in enumerate(scales):
+            file[name].dims[axis].attach_scale(file[scale])
+    file["plain"] = numpy.zeros(3)
+END
+    mount_source x.h5
+    python - <<'END'
+import json, xarray
+root = xarray.open_zarr("mnt/.zarr")
+assert list(root.own.x) == [100, 200, 300]
+assert not root.far.coords and not root.plain.coords and root.free.dims == ("y",)
+assert xarray.open_zarr("mnt/.zarr", group="C").both.dims == ("x", "/B/x")
+assert list(json.load(open("mnt/.zarr/.zmetadata"))["left_out"]) == ["back\\slash"]
+END
+}
+
 @test "open_zarr equals open_dataset for real netCDF-4 files" {
     needs_corpus
     mount_source "$CORPUS/hdf5"

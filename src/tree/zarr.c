@@ -83,6 +83,8 @@ int zarr_open_member(struct node *group, struct span name, struct node **out)
 {
     if (is_reserved(name))
         return fail(ENOENT, "Zarr reserves this name");
+    if (memchr(name.data, '\\', name.size))
+        return fail(ENOENT, "Zarr takes a backslash for a slash");
     struct object *member = NULL;
     int status = members_open_file(group->members, name, &member);
     if (status != 0)

@@ -25,6 +25,11 @@ bool zarr_array_holds_strings(const struct node *directory);
 /* Borrows the array as its chunks hold it. The first call may read every value. */
 int zarr_array_flat(const struct node *directory, struct array **out);
 
+/* Names the axes of an array whose convention does not. `names` start empty, and end up in `arena`.
+ */
+int zarr_name_axes(const struct node *directory, const struct properties *attributes,
+                   struct arena *arena, struct span *names);
+
 /* `node` is the directory of an array or a group, or one of its documents. */
 static inline const struct node *zarr_directory_of(const struct node *node)
 {

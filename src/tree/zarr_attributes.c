@@ -1,6 +1,4 @@
 /* zarr_attributes.c: .zattrs: attributes as xarray expects them, with the names of the axes. */
-#include <inttypes.h>
-
 #include "array/basic.h"
 #include "array/value.h"
 #include "convention/convention.h"
@@ -10,42 +8,14 @@
 
 #define DIMENSIONS "_ARRAY_DIMENSIONS"
 
-/* Axes of one length share a name across the store, but never within an array. */
-static int invent_dimension(const struct array *array, int axis, struct arena *arena,
-                            struct span *out)
-{
-    int earlier = 0;
-    for (int other = 0; other < axis; other++)
-        earlier += array->shape[other] == array->shape[axis];
-    char *name = earlier ? format_text("dim_%" PRIu64 "_%d", array->shape[axis], earlier + 1)
-                         : format_text("dim_%" PRIu64, array->shape[axis]);
-    if (!name)
-        return -ENOMEM;
-    *out = span_of(name);
-    int status = arena_keep(arena, out);
-    free(name);
-    return status;
-}
-
 static int add_own_dimensions(struct properties *shown, const struct node *directory,
                               const struct properties *attributes)
 {
-    const struct array *array = directory->array;
     struct span names[MAX_RANK] = {0};
-    struct span class;
-    if (array->rank == 1 && properties_get_text(attributes, "CLASS", &class) &&
-        span_is(class, "DIMENSION_SCALE"))
-        names[0] = span_of(directory->name);
     struct arena arena = {0};
-    int status = 0;
-    for (int axis = 0; status == 0 && axis < array->rank; axis++) {
-        struct span path;
-        status = convention_find_scale(attributes, axis, &arena, &path, &names[axis]);
-        if (status == 0 && names[axis].size == 0)
-            status = invent_dimension(array, axis, &arena, &names[axis]);
-    }
+    int status = zarr_name_axes(directory, attributes, &arena, names);
     if (status == 0)
-        properties_add_texts(shown, DIMENSIONS, names, (size_t)array->rank);
+        properties_add_texts(shown, DIMENSIONS, names, (size_t)directory->array->rank);
     arena_free(&arena);
     return status;
 }
