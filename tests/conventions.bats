@@ -39,6 +39,65 @@ for name in "i2_7_3", "u1_None_2", "i8_7_0", "unsigned", "names", "short":
     contains "$(slabfs ls --raw all.nc)" letters
 }
 
+@test "short netCDF variables of labels and strings end in the fill that netCDF4 reads" {
+    script '
+import json, netCDF4, subprocess, os
+labels = {"clear": 0, "cumulus": 1, "missing": 255}
+with netCDF4.Dataset("x.nc", "w") as file:
+    file.createDimension("t", None)
+    file.createVariable("longest", "i4", "t")[:] = [1, 2, 3]
+    file.createVariable("sky", file.createEnumType("u1", "cloud", labels), "t")[0] = numpy.uint8(1)
+    file.createVariable("filled", str, "t", fill_value="not available")[0] = "a"
+    file.createVariable("bare", str, "t")[0] = "a"
+def cat(name):
+    return subprocess.check_output([os.environ["SLABFS"], "cat", "x.nc", name])
+with netCDF4.Dataset("x.nc") as file:
+    file.set_auto_mask(False)
+    assert list(cat("sky.bin")) == list(file["sky"][:]) == [1, 255, 255]
+    for name in "filled", "bare":
+        assert json.loads(cat(f"{name}.json")) == list(file[name][:]), name'
+}
+
+@test "text in the encoding that netCDF or pandas declares reads as UTF-8" {
+    script '
+import netCDF4, pandas
+with netCDF4.Dataset("x.nc", "w") as file:
+    file.createDimension("n", 2)
+    file.createDimension("length", 4)
+    for name, declared in ("latin", "latin-1"), ("windows", "cp1252"), ("lying", "euc-jp"), ("odd", "klingon"):
+        variable = file.createVariable(name, "S1", ("n", "length"))
+        variable[:] = numpy.array([b"\xe9a", b""], "S4").view("S1").reshape(2, 4)
+        variable._Encoding = declared
+pandas.DataFrame({"é": [1, 2]}, ["ü", "ß"]).to_hdf("x.h5", "df", encoding="latin-1")'
+    mount_source .
+    same "$(jq -c . mnt/x.nc/{latin,windows}.json | uniq)" '["éa",""]'
+    is_broken mnt/x.nc/lying.json "not in euc-jp"
+    is_broken mnt/x.nc/odd.json "does not know its encoding, klingon"
+    same "$(cat mnt/x.h5/df{,@é}.csv | lines_of)" "index,é ü,1 ß,2 1 2"
+}
+
+@test "a missing time in a level of a pandas index is NaT" {
+    script '
+import pandas
+times = pandas.to_datetime(["2020-01-01 00:00:00.000000001", None])
+pandas.DataFrame({"x": [1, 2]}, pandas.MultiIndex.from_arrays([times, [7, 8]])).to_hdf("x.h5", "df")
+times.values.view("i8").tofile("expected")'
+    slabfs cat x.h5 df@level_0.bin | cmp - expected
+}
+
+@test "a column is picked and decoded whatever is in its name" {
+    script '
+with h5py.File("x.h5", "w") as file:
+    obs = file.create_group("obs")
+    obs.attrs.update({"encoding-type": "dataframe", "_index": "a", "column-order": ["a,b", "I@3", "T/B"]})
+    obs.update({"a": [1, 2], "a,b": [3, 4], "I@3": [5, 6], "T/B": numpy.int8([1, 0])})
+    obs["__categories/T/B"] = ["u", "v"]
+    obs["T/B"].attrs["categories"] = obs["__categories/T/B"].ref
+    file["records"] = numpy.array([(1, 3, 5)], [(name, "i4") for name in ["a", "a,b", "I@3"]])'
+    same "$(slabfs cat x.h5 obs/T/B.csv obs.tsv | tr '\t' ' ' | lines_of)" "v u a a,b I@3 T/B 1 3 5 v 2 4 6 u"
+    same "$(slabfs cat x.h5 {obs,records}@a%2Cb,I%403@0.json | jq -c . | uniq)" '{"a,b":3,"I@3":5}'
+}
+
 @test "a scale_factor counts only where the file declares the convention" {
     script '
 for name in "plain", "cf", "old":

@@ -40,6 +40,6 @@ int array_unfold(struct array *base, struct array **out);
 /* NumPy's `base.T`. */
 int array_transpose(struct array *base, struct array **out);
 
-/* `base`, extended to a `shape` that is nowhere smaller, with copies of the element `fill`. A NULL
- * `fill` is zeros, and the only choice for a variable type. */
-int array_pad(struct array *base, const uint64_t *shape, const void *fill, struct array **out);
+/* `base`, extended to a `shape` that is nowhere smaller, with copies of the first element of
+ * `fill`, which has the same type. A NULL `fill` is zeros. */
+int array_pad(struct array *base, const uint64_t *shape, struct array *fill, struct array **out);

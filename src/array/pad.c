@@ -4,6 +4,9 @@
 
 struct padded {
     struct array array;
+    /* A variable fill points into one of these two. */
+    struct array *source;
+    struct arena arena;
     char fill[];
 };
 
@@ -62,13 +65,23 @@ static void padded_plan(struct array *array, const struct selection *selection, 
         array_plan(array->base, &stored, plan);
 }
 
-int array_pad(struct array *base, const uint64_t *shape, const void *fill, struct array **out)
+static void padded_destroy(struct array *array)
 {
-    static const struct array_ops ops = {.read = padded_read, .plan = padded_plan};
+    struct padded *padded = (struct padded *)array;
+    array_unref(padded->source);
+    arena_free(&padded->arena);
+}
+
+int array_pad(struct array *base, const uint64_t *shape, struct array *fill, struct array **out)
+{
+    static const struct array_ops ops = {padded_read, padded_plan, padded_destroy};
     size_t size = base->type->size;
     TRY(array_new_around(sizeof(struct padded) + roundup(size, sizeof(uint64_t)), &ops, base,
                          base->type, base->rank, shape, out));
-    if (fill)
-        memcpy(((struct padded *)*out)->fill, fill, size);
-    return 0;
+    struct padded *padded = (struct padded *)*out;
+    padded->source = array_ref(fill);
+    int status = fill ? array_read_run(fill, 0, 1, padded->fill, &padded->arena) : 0;
+    if (status < 0)
+        array_unref(*out);
+    return status;
 }

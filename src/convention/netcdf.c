@@ -163,12 +163,26 @@ static int netcdf_decode_numbers(struct subject *variable)
     return 0;
 }
 
+static int netcdf_decode_text(struct subject *variable)
+{
+    struct span encoding;
+    struct array *text;
+    if (!properties_get_text(&variable->attributes, "_Encoding", &encoding))
+        return 0;
+    int is_recoded = recoded_array(variable->object.array, encoding, &text);
+    if (is_recoded > 0) {
+        subject_replace_array(variable, text, "strings");
+        subject_use(variable, "_Encoding");
+    }
+    return MIN(is_recoded, 0);
+}
+
 /* Spares asking about the group, where the answer would change nothing. */
 static bool netcdf_has_own_attributes(const struct subject *dataset)
 {
     static const char *const names[] = {
-        FILL,    "missing_value", "scale_factor",   "add_offset",    "_Unsigned",
-        "dtype", "CLASS",         "DIMENSION_LIST", "_Netcdf4Dimid", "NAME"};
+        FILL,    "missing_value",  "scale_factor",  "add_offset", "_Unsigned", "dtype",
+        "CLASS", "DIMENSION_LIST", "_Netcdf4Dimid", "NAME",       "_Encoding"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (properties_find(&dataset->attributes, names[i]))
             return true;
@@ -183,8 +197,8 @@ static int netcdf_recognise_dataset(struct subject *dataset, struct subject *par
     if (netcdf_marks_bare_dimension(&dataset->attributes))
         return 1;
     TRY(netcdf_apply_dimensions(dataset));
-    if (netcdf_is_number(dataset->object.array->type))
-        TRY(netcdf_decode_numbers(dataset));
+    TRY(netcdf_is_number(dataset->object.array->type) ? netcdf_decode_numbers(dataset)
+                                                      : netcdf_decode_text(dataset));
     return 1;
 }
 

@@ -148,18 +148,29 @@ static uint64_t netcdf_default_fill(const struct dtype *type)
     return UINT64_MAX - is_wide;
 }
 
+/* Sets `out` to NULL for zeros. */
+static int netcdf_find_fill(struct subject *variable, struct array **out)
+{
+    struct dtype *type = variable->object.array->type;
+    struct array *declared = subject_attribute(variable, "_FillValue");
+    bool is_declared = declared && declared->count && dtype_equal(declared->type, type);
+    *out = is_declared ? array_ref(declared) : NULL;
+    const struct dtype *number = type->kind == DTYPE_ENUM ? type->base : type;
+    if (is_declared || !dtype_is_real(number) || number->size > sizeof(uint64_t))
+        return 0;
+    uint64_t fill = netcdf_default_fill(number);
+    struct arena arena = {0};
+    void *kept = arena_copy(&arena, &fill, sizeof fill);
+    return kept ? array_in_memory(type, 0, NULL, kept, &arena, out) : -ENOMEM;
+}
+
 static int netcdf_pad(struct subject *variable, const uint64_t *shape)
 {
-    struct array *stored = variable->object.array;
-    struct array *declared = subject_attribute(variable, "_FillValue");
-    uint64_t fill = 0;
-    bool is_small = stored->type->size <= sizeof fill;
-    if (is_small && declared && declared->count && dtype_equal(declared->type, stored->type))
-        TRY(array_read_run(declared, 0, 1, &fill, NULL));
-    else if (is_small && dtype_is_real(stored->type))
-        fill = netcdf_default_fill(stored->type);
-    struct array *padded;
-    TRY(array_pad(stored, shape, is_small ? &fill : NULL, &padded));
+    struct array *fill, *padded;
+    TRY(netcdf_find_fill(variable, &fill));
+    int status = array_pad(variable->object.array, shape, fill, &padded);
+    array_unref(fill);
+    TRY(status);
     subject_replace_array(variable, padded, "padded");
     return 0;
 }

@@ -7,6 +7,8 @@
 
 #include "base/number.h"
 
+#define PICKLED_NONE "N."
+
 static int pandas_copy_text(struct parts *parts, struct span text, struct span *out)
 {
     *out = text;
@@ -24,7 +26,7 @@ int pandas_get_name(struct parts *parts, const struct properties *attributes, st
     }
     /* Any other name is a pickle: None, or lines that end in a full stop. */
     struct span name;
-    if (!properties_get_text(attributes, "name", &name) || span_is(name, "N.") ||
+    if (!properties_get_text(attributes, "name", &name) || span_is(name, PICKLED_NONE) ||
         (span_ends_with(name, ".") && memchr(name.data, '\n', name.size)))
         return 0;
     return pandas_copy_text(parts, name, out);
@@ -101,6 +103,12 @@ static int pandas_decode_values(struct parts *parts, struct object *dataset,
         TRY(retyped_booleans(part->array, &array));
         TRY(pandas_keep(parts, array, part));
     }
+    int is_recoded = 0;
+    if (properties_get_text(&parts->group->attributes, "encoding", &text) &&
+        !span_is(text, PICKLED_NONE))
+        TRY(is_recoded = recoded_array(part->array, text, &array));
+    if (is_recoded)
+        TRY(pandas_keep(parts, array, part));
     /* A block that is not marked as transposed has a row for each column. */
     double is_transposed = 0;
     if (!properties_get_real(facts, "transposed", &is_transposed) || is_transposed == 0) {
@@ -153,6 +161,33 @@ int pandas_open_part(struct parts *parts, const char *key, size_t width, struct 
     return pandas_settle(parts, status, out);
 }
 
+static int pandas_put_not_a_time(void *unused, const void *from, size_t count, void *to,
+                                 struct arena *arena)
+{
+    (void)unused, (void)arena;
+    static const int64_t not_a_time = INT64_MIN;
+    const char *optional = from;
+    for (size_t i = 0; i < count; i++, optional += sizeof not_a_time + 1)
+        memcpy((char *)to + i * sizeof not_a_time,
+               optional[sizeof not_a_time] ? optional : (const char *)&not_a_time,
+               sizeof not_a_time);
+    return 0;
+}
+
+/* A missing time is NaT, as in any other column. */
+static int pandas_unmask_times(struct parts *parts, struct part *part)
+{
+    struct dtype *times = dtype_number(DTYPE_INT, sizeof(int64_t));
+    const struct dtype *type = part->array->type;
+    if (!pandas_is_time(part->time_type) || type->kind != DTYPE_OPTIONAL ||
+        !dtype_equal(type->base, times))
+        return 0;
+    struct array *array;
+    TRY(array_convert(part->array, times, (struct conversion){.convert = pandas_put_not_a_time},
+                      &array));
+    return pandas_keep(parts, array, part);
+}
+
 /* A level of a MultiIndex is stored as its distinct values, and a code for each row. */
 static int pandas_open_level(struct parts *parts, const char *key, size_t level, struct part *out)
 {
@@ -169,6 +204,8 @@ static int pandas_open_level(struct parts *parts, const char *key, size_t level,
         codes.array ? labels_array(codes.array, out->array, &labels) : fail(EIO, "%s", codes.error);
     if (status == 0)
         status = pandas_keep(parts, labels, out);
+    if (status == 0)
+        status = pandas_unmask_times(parts, out);
     return pandas_settle(parts, status, out);
 }
 

@@ -169,8 +169,13 @@ static int subject_adopt_local(struct subject *parent, struct object *stored, bo
         *out = object_ref(stored);
         return 0;
     }
+    /* A slash in the name of a frame's column makes a group that declares nothing. */
+    bool inherits = stored->kind == OBJECT_GROUP && !stored->has_attributes && !is_linked;
+    if (inherits && parent->object.has_attributes)
+        TRY(subject_study(parent));
     struct subject *subject;
     TRY(subject_new(stored, parent->root, &subject));
+    subject->has_encoded_members = inherits && parent->has_encoded_members;
     subject->depth = is_linked ? 1 : parent->depth + 1;
     subject->is_linked = is_linked;
     if (stored->kind == OBJECT_LINK)

@@ -7,6 +7,7 @@
 
 enum {
     ESCAPE_SIZE = 3,
+    MEMBER_ESCAPES = 3, /* the rest are for fields alone */
     HASH_DIGITS = 16,
     LONGEST_SUFFIX = sizeof ".json" - 1,
     CUT_SIZE = 180 /* leaves room for the hash, a slice and a suffix */
@@ -15,7 +16,7 @@ enum {
 static const struct {
     char escape[ESCAPE_SIZE + 1];
     char byte;
-} escapes[] = {{"%2F", '/'}, {"%00", '\0'}, {"%25", '%'}};
+} escapes[] = {{"%2F", '/'}, {"%00", '\0'}, {"%25", '%'}, {"%2C", ','}, {"%40", '@'}};
 
 /* Whole names that no file can have. Only keyed groups use the last. */
 static const struct {
@@ -30,11 +31,11 @@ static size_t reserved_count(enum naming naming)
 }
 
 /* The byte that an escape at `at` stands for, or -1. */
-static int escaped_byte(struct span name, size_t at)
+static int escaped_byte(struct span name, size_t at, size_t escape_count)
 {
     if (name.data[at] != '%' || name.size - at < ESCAPE_SIZE)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(escapes); i++)
+    for (size_t i = 0; i < escape_count; i++)
         if (memcmp(name.data + at, escapes[i].escape, ESCAPE_SIZE) == 0)
             return escapes[i].byte;
     return -1;
@@ -43,9 +44,9 @@ static int escaped_byte(struct span name, size_t at)
 /* What stands for the byte at `at`, or NULL if that is itself. */
 static const char *escape_at(struct span member, size_t at)
 {
-    if (member.data[at] == '%' && escaped_byte(member, at) < 0)
+    if (member.data[at] == '%' && escaped_byte(member, at, MEMBER_ESCAPES) < 0)
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(escapes); i++)
+    for (size_t i = 0; i < MEMBER_ESCAPES; i++)
         if (member.data[at] == escapes[i].byte)
             return escapes[i].escape;
     return NULL;
@@ -106,19 +107,29 @@ void name_escape(struct buffer *out, struct span member, enum naming naming, siz
         append_escaped(out, member, NAME_MAX);
 }
 
-struct span name_unescape(struct span name, enum naming naming, struct buffer *storage)
+static struct span unescape(struct span name, size_t escape_count, struct buffer *storage)
 {
     if (name.size == 0 || !memchr(name.data, '%', name.size))
         return name;
-    for (size_t i = 0; i < reserved_count(naming); i++)
-        if (span_is(name, reserved[i].escape))
-            return span_of(reserved[i].member);
     for (size_t at = 0; at < name.size;) {
-        int byte = escaped_byte(name, at);
+        int byte = escaped_byte(name, at, escape_count);
         buffer_append_byte(storage, (char)(byte < 0 ? name.data[at] : byte));
         at += byte < 0 ? 1 : ESCAPE_SIZE;
     }
     return buffer_span(storage);
+}
+
+struct span name_unescape(struct span name, enum naming naming, struct buffer *storage)
+{
+    for (size_t i = 0; i < reserved_count(naming); i++)
+        if (span_is(name, reserved[i].escape))
+            return span_of(reserved[i].member);
+    return unescape(name, MEMBER_ESCAPES, storage);
+}
+
+struct span name_unescape_field(struct span name, struct buffer *storage)
+{
+    return unescape(name, COUNT_OF(escapes), storage);
 }
 
 bool name_may_be_cut(struct span member)

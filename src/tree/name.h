@@ -8,6 +8,8 @@ void name_escape(struct buffer *out, struct span member, enum naming naming, siz
 
 /* Undoes the escapes. The result is `name` itself, static, or in `storage`, whose status tells. */
 struct span name_unescape(struct span name, enum naming naming, struct buffer *storage);
+/* The same for a field in a clause, where a comma and an @ have escapes too. */
+struct span name_unescape_field(struct span name, struct buffer *storage);
 
 uint64_t name_hash(struct span member);
 /* True if some directory may list the member under a cut name. */

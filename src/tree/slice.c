@@ -132,7 +132,7 @@ static int apply_indexes(struct array *base, struct span items, struct array **o
 static int unescape_field(struct span *name, struct arena *arena)
 {
     struct buffer storage = {0};
-    *name = name_unescape(*name, NAMING_KEYED_FILES, &storage);
+    *name = name_unescape_field(*name, &storage);
     int status = buffer_status(&storage);
     if (status == 0 && storage.size)
         status = arena_keep(arena, name);
