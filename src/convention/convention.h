@@ -15,6 +15,9 @@ int convention_describe(struct object *object, struct properties *out);
 int convention_group_dataset(struct object *group, const struct span *fields, size_t field_count,
                              struct object **out);
 
+/* The same for a matrix or a column alone. Leaves `out` as it is for any other group. */
+int convention_group_array(struct object *group, struct object **out);
+
 /* The first dimension scale that a dataset's attributes attach to an axis: its path, in `arena`,
  * and its base name. Without one, `path` is empty and `name` is left as it is. */
 int convention_find_scale(const struct properties *attributes, int axis, struct arena *arena,

@@ -56,3 +56,12 @@ int convention_group_dataset(struct object *group, const struct span *fields, si
     frame_free(&frame);
     return status;
 }
+
+int convention_group_array(struct object *group, struct object **out)
+{
+    struct subject *subject = subject_of(group);
+    if (subject)
+        TRY(subject_study(subject));
+    bool is_array = subject && (subject->form == GROUP_MATRIX || subject->form == GROUP_COLUMN);
+    return is_array ? convention_group_dataset(group, NULL, 0, out) : 0;
+}

@@ -3,11 +3,20 @@
 
 #include "hdf5/hdf5_source.h"
 
-int hdf5_matrix_open(struct object *root, const char *path, struct object **out)
+int hdf5_matrix_open(struct object *root, const char *path, group_reader *read_group,
+                     struct object **out)
 {
-    struct object *dataset;
+    struct object *dataset, *decoded = NULL;
     struct array *array;
     TRY(fail_within(object_open_path(root, span_of(path), &dataset), "%s", path));
+    if (read_group && dataset->kind == OBJECT_GROUP) {
+        int status = read_group(dataset, &decoded);
+        if (status < 0 || decoded) {
+            object_unref(dataset);
+            dataset = decoded;
+        }
+        TRY(status);
+    }
     int status = dataset->kind == OBJECT_DATASET ? object_array(dataset, &array)
                                                  : fail(EINVAL, "this is not a dataset");
     if (status < 0)
@@ -25,9 +34,10 @@ struct placement hdf5_matrix_placement(const struct object *dataset)
     return (struct placement){dataset->file, offset};
 }
 
-int hdf5_matrix_set_vectors(struct object *root, const char *path, struct table_parts *parts)
+int hdf5_matrix_set_vectors(struct object *root, const char *path, group_reader *read_group,
+                            struct table_parts *parts)
 {
-    TRY(hdf5_matrix_open(root, path, &parts->dataset));
+    TRY(hdf5_matrix_open(root, path, read_group, &parts->dataset));
     parts->vectors = array_ref(parts->dataset->array);
     parts->placement = hdf5_matrix_placement(parts->dataset);
     return 0;

@@ -1,7 +1,6 @@
 /* hdf5_table.c: tables inside HDF5 files. */
 #include "formats/hdf5_table.h"
 
-#include "formats/hdf5_matrix.h"
 #include "formats/keys_file.h"
 #include "formats/packed.h"
 
@@ -14,10 +13,11 @@ static int index_dataset(const struct array *vectors, struct array *names, struc
 }
 
 /* --keys names a dataset, or failing that a file. */
-static int read_keys(struct object *root, const char *path, struct table_parts *parts)
+static int read_keys(struct object *root, const char *path, group_reader *read_group,
+                     struct table_parts *parts)
 {
     struct object *dataset;
-    int status = hdf5_matrix_open(root, path, &dataset);
+    int status = hdf5_matrix_open(root, path, read_group, &dataset);
     if (status == -ENOENT) {
         status = keys_file_read_named(
             root->file, parts->vectors->rank ? parts->vectors->shape[0] : 0, &parts->keys);
@@ -33,12 +33,12 @@ static int read_keys(struct object *root, const char *path, struct table_parts *
 }
 
 static int read_parts(struct object *stored, struct object *decoded, const char *vectors,
-                      struct table_parts *parts)
+                      group_reader *read_group, struct table_parts *parts)
 {
     const struct settings *settings = stored->file->settings;
     if (vectors) {
         parts->format = "hdf5";
-        TRY(fail_within(hdf5_matrix_set_vectors(decoded, vectors, parts), "--vectors"));
+        TRY(fail_within(hdf5_matrix_set_vectors(decoded, vectors, read_group, parts), "--vectors"));
     } else if (!settings->raw) {
         TRY(packed_read(stored, parts));
     }
@@ -48,16 +48,16 @@ static int read_parts(struct object *stored, struct object *decoded, const char 
         return fail(EINVAL, "--keys needs --vectors PATH, to choose the matrix in an HDF5 file");
     keys_unref(parts->keys);
     parts->keys = NULL;
-    return read_keys(decoded, settings->keys, parts);
+    return read_keys(decoded, settings->keys, read_group, parts);
 }
 
 int hdf5_table_open(struct object *stored, struct object *decoded, const char *vectors,
-                    struct object **out)
+                    group_reader *read_group, struct object **out)
 {
     struct table_parts parts = {0};
     struct table *table = NULL;
     *out = NULL;
-    int status = read_parts(stored, decoded, vectors, &parts);
+    int status = read_parts(stored, decoded, vectors, read_group, &parts);
     if (status == 0 && parts.vectors)
         status = table_new(stored->file, &parts, &table);
     if (table)

@@ -114,7 +114,7 @@ static int read_keys(struct object *root, const struct properties *attributes, s
     struct object *datasets[INDEX_PARTS] = {0};
     int status = 0;
     for (size_t i = 0; status == 0 && i < INDEX_PARTS; i++)
-        status = hdf5_matrix_open(root, index_parts[i].path, &datasets[i]);
+        status = hdf5_matrix_open(root, index_parts[i].path, NULL, &datasets[i]);
     if (status == 0)
         status = use_index(root->file, datasets, out);
     for (size_t i = 0; i < INDEX_PARTS; i++)
@@ -131,7 +131,7 @@ static int read_subwords(struct object *root, const struct properties *attribute
     TRY(get_count(attributes, PACKED_SHORTEST_ATTRIBUTE, &out->shortest));
     TRY(get_count(attributes, PACKED_LONGEST_ATTRIBUTE, &out->longest));
     struct object *dataset;
-    TRY(hdf5_matrix_open(root, PACKED_SUBWORDS, &dataset));
+    TRY(hdf5_matrix_open(root, PACKED_SUBWORDS, NULL, &dataset));
     out->ngrams = array_ref(dataset->array);
     out->placement = hdf5_matrix_placement(dataset);
     object_unref(dataset);
@@ -162,7 +162,7 @@ static int read_table(struct object *root, const struct properties *attributes,
                     "upgrade slabfs, or see the file's datasets with --raw",
                     version, PACKED_VERSION);
     parts->format = "packed";
-    TRY(hdf5_matrix_set_vectors(root, PACKED_VECTORS, parts));
+    TRY(hdf5_matrix_set_vectors(root, PACKED_VECTORS, NULL, parts));
     TRY(read_keys(root, attributes, &parts->keys));
     TRY(read_subwords(root, attributes, &parts->subwords));
     return read_unknown(attributes, &parts->unknown);

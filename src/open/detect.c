@@ -31,7 +31,7 @@ static int open_hdf5_or_its_table(struct file *file, const char *vectors, struct
     TRY(hdf5_open(file, &stored));
     int status = decode(stored, &decoded);
     if (status >= 0)
-        status = hdf5_table_open(stored, decoded, vectors, &table);
+        status = hdf5_table_open(stored, decoded, vectors, convention_group_array, &table);
     if (status >= 0)
         *out = table ? table : object_ref(decoded);
     object_unref(decoded);

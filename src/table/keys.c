@@ -103,6 +103,11 @@ struct collector {
     const struct dtype *type;
 };
 
+static const struct dtype *key_type_of(const struct dtype *type)
+{
+    return type->kind == DTYPE_OPTIONAL ? type->base : type;
+}
+
 static struct span spell(const struct dtype *type, const void *element, char *digits)
 {
     if (dtype_is_text(type))
@@ -115,12 +120,14 @@ static struct span spell(const struct dtype *type, const void *element, char *di
 
 static int collect(void *context, const void *values, uint64_t first, size_t count)
 {
-    (void)first;
     const struct collector *collector = context;
+    const struct dtype *type = key_type_of(collector->type);
     for (size_t i = 0; i < count; i++) {
         char digits[NUMBER_ROOM];
-        struct span key =
-            spell(collector->type, (const char *)values + i * collector->type->size, digits);
+        const char *element = (const char *)values + i * collector->type->size;
+        if (type != collector->type && !element[type->size])
+            return fail(EINVAL, "the key of row %" PRIu64 " is missing", first + i);
+        struct span key = spell(type, element, digits);
         if (collector->list->bytes.size + key.size > ARENA_LIMIT)
             return fail(EFBIG, "the keys are past the limit of %zu GiB", ARENA_LIMIT / GIB);
         key_list_add(collector->list, key);
@@ -141,7 +148,8 @@ static int index_array(struct keys *keys, struct array *array)
 
 int keys_from_array(struct array *array, struct keys **out)
 {
-    if (array->rank != 1 || !(dtype_is_text(array->type) || dtype_is_integer(array->type)))
+    const struct dtype *type = key_type_of(array->type);
+    if (array->rank != 1 || !(dtype_is_text(type) || dtype_is_integer(type)))
         return fail(EINVAL, "keys must be a 1-D dataset of strings or integers");
     TRY(check_count(array->count));
     struct keys *keys = allocate(1, sizeof *keys);
