@@ -58,6 +58,38 @@ with netCDF4.Dataset("x.nc") as file:
         assert json.loads(cat(f"{name}.json")) == list(file[name][:]), name'
 }
 
+@test "an offset that float32 cannot resolve keeps packed values apart" {
+    script '
+import netCDF4
+with netCDF4.Dataset("x.nc", "w") as file:
+    file.createDimension("x", 101)
+    variable = file.createVariable("longitude", "i2", "x", fill_value=-32767)
+    variable.setncatts({"scale_factor": 1e-6, "add_offset": 151.2})
+    variable[:] = numpy.linspace(151.2, 151.2001, 101)
+    assert len(set(variable[:])) == 101
+    variable[:].filled().tofile("expected")'
+    slabfs cat x.nc longitude | cmp - expected
+}
+
+@test "a group that is one array can be a table's keys or vectors" {
+    script '
+with h5py.File("x.h5", "w") as file:
+    files.sparse_group(file, "X", (2, 3), numpy.float32([1.5, 2.5]), [0, 2], [0, 1, 2])
+    for name, mask in ("whole", [False, False]), ("holed", [False, True]):
+        file[f"{name}/values"], file[f"{name}/mask"] = ["a", "b"], mask
+        file[name].attrs["encoding-type"] = "nullable-string-array"
+    file["labels/codes"], file["labels/categories"] = numpy.int8([1, 0]), ["b", "c"]
+    file["labels"].attrs["encoding-type"] = "categorical"'
+    for keys in whole labels; do
+        same "$(slabfs cat --vectors X --keys "$keys" x.h5 by-key/b.txt)" "0.0 0.0 2.5"
+    done
+    contains "$(slabfs nearest --vectors X --keys whole x.h5 a)" $'b\t0'
+    run -1 slabfs cat --vectors X --keys holed x.h5 keys
+    contains "$output" "the key of row 1 is missing"
+    run -1 slabfs cat --vectors / x.h5 keys
+    contains "$output" "not a dataset"
+}
+
 @test "text in the encoding that netCDF or pandas declares reads as UTF-8" {
     script '
 import netCDF4, pandas

@@ -280,6 +280,31 @@ reads_as(gzip.compress(model), [b"a", b"b"], VECTORS[:2])
 EOF
 }
 
+@test "a DiskANN file's type is in its name, or else is not guessed in silence" {
+    check <<'EOF'
+for name, code in [("base.i8bin.crop_nb_2", "i1"), ("gt.ibin.1", "i4"), ("was.i8bin.u8bin", "u1")]:
+    values = numpy.array([[-2, 3], [4, 5]]).astype(code)
+    assert reads_as(as_file(diskann(values), name), None, values)["warnings"] == []
+assert "--format i8bin" in reads_as(as_file(diskann(values), "base.bin"), None, values)["warnings"][0]
+truth = numpy.int32([[2, 3], [0, 99_000_000]])
+is_refused(as_file(diskann(truth), "truth.bin"), "look like integers")
+reads_as(Path("truth.bin"), None, truth, "--format", "ibin")
+EOF
+}
+
+@test "an embedding that is quantised, or one of two, is not chosen in silence" {
+    check <<'EOF'
+as_file(b"a\nb\nc\nd\ne\n", "vocab.txt")
+keys, words = b"a b c d e".split(), numpy.arange(10, dtype="u4").reshape(5, 2)
+model = as_file(safetensors({"embed_tokens.weight": ("U32", words), "embed_tokens.scales": ("F32", VECTORS)}))
+is_refused(model, "quantised, with its scales in 'embed_tokens.scales'")
+reads_as(model, keys, words, "--vectors", "embed_tokens.weight")
+model = as_file(safetensors({"a.wte.weight": ("F32", VECTORS), "b.wte.weight": ("F32", -VECTORS)}))
+assert "could be 'b.wte.weight'" in reads_as(model, keys, VECTORS)["warnings"][0]
+assert reads_as(model, keys, -VECTORS, "--vectors", "b.wte.weight")["warnings"] == []
+EOF
+}
+
 @test "a DiskANN file of a wider type than its name says is refused" {
     check <<'EOF'
 is_refused(as_file(diskann(VECTORS.astype("f8")), "a.fbin"), "60 bytes follow the 5 x 3 values")

@@ -315,6 +315,9 @@ for name, keys in [("keys.csv", b"a,\nb,\n"), ("KEYS.CSV", b"0,a\n1,b\n"), ("key
 reads_as(table, [b"a,", b"b\t3"], [[0.5, 1.5], [2.5, 3.5]], "--keys", as_file(b"a,\nb\t3\n", "keys.txt"))
 numpy.save("keys.npy", ["a", "b"])
 is_refused(table, "NumPy array", "--keys", "keys.npy")
+import gzip
+is_refused(table, "it is compressed", "--keys", as_file(gzip.compress(b"a\nb\n"), "keys.txt.gz"))
+is_refused(table, "line 1 ends inside quotes", "--keys", as_file(b'"a\nb"\n', "keys.csv"))
 EOF
 }
 

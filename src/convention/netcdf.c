@@ -3,6 +3,7 @@
  * Where CF leaves the type and the rounding open, they are xarray's. */
 #include "convention/netcdf.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "array/value.h"
@@ -115,6 +116,15 @@ static int netcdf_find_operand(struct subject *variable, const char *name,
     return 0;
 }
 
+/* True if an offset is so large beside the scale that float32 would merge neighbouring values. */
+static bool netcdf_outgrows_single(const struct subject *variable)
+{
+    double offset = 0, scale = 1;
+    properties_get_real(&variable->attributes, "add_offset", &offset);
+    properties_get_real(&variable->attributes, "scale_factor", &scale);
+    return fabs(offset) * FLT_EPSILON > fabs(scale);
+}
+
 static int netcdf_unpack(struct subject *variable, const struct missing *missing)
 {
     struct array *stored = variable->object.array;
@@ -128,8 +138,9 @@ static int netcdf_unpack(struct subject *variable, const struct missing *missing
     if (!is_packed && !missing->count)
         return 0;
     memcpy(packing.missing, missing->reals, sizeof packing.missing);
-    /* xarray fears a large offset, but not once masking has chosen float32. */
-    if (packing.has_offset && !missing->count && stored->type->kind != DTYPE_FLOAT)
+    /* xarray fears a large offset, but not once masking has chosen float32, whatever is lost. */
+    if (packing.has_offset && stored->type->kind != DTYPE_FLOAT &&
+        (!missing->count || netcdf_outgrows_single(variable)))
         packing.type = dtype_number(DTYPE_FLOAT, sizeof(double));
     if (packing.has_scale)
         TRY(netcdf_find_operand(variable, "scale_factor", packing.type, &packing.scale));

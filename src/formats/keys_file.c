@@ -40,6 +40,11 @@ static bool has_extension(const struct file *file, const char *extension)
 static int check_one_cell(struct span line, char separator, uint64_t number)
 {
     struct span rest = line;
+    if (separator == ',' && text_ends_in_quotes(line, separator))
+        return fail(EINVAL,
+                    "line %" PRIu64 " ends inside quotes, but a key must be on one line: name the "
+                                    "file *.txt if the quote is part of the key",
+                    number);
     if (!separator || text_cut_cell(&rest, separator).size == line.size)
         return 0;
     return fail(EINVAL,
@@ -57,6 +62,8 @@ static int read_lines(struct window *window, uint64_t rows, char separator, bool
     TRY(text_check_encoding(line, &offset));
     if (span_starts_with(line, "\x93NUMPY"))
         return fail(EINVAL, "it is a NumPy array: save the keys as text, one on each line");
+    if (span_starts_with(line, "\x1f\x8b"))
+        return fail(EINVAL, "it is compressed: unpack it with gunzip");
     while (offset < (uint64_t)window->file->stat.st_size) {
         int status = window_until(window, offset, '\n', LONGEST_KEY, &line);
         if (status == -E2BIG)

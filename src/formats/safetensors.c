@@ -54,6 +54,29 @@ static void find_embedding(const struct listing *tensors, struct span *name)
     }
 }
 
+/* For an embedding that the user did not name. A quantised one has its scales beside it. */
+static int check_choice(const struct listing *tensors, struct span name, struct table_parts *parts)
+{
+    struct span stem = {name.data,
+                        name.size - (span_ends_with(name, ".weight") ? strlen("weight") : 0)};
+    for (size_t i = 0; i < listing_count(tensors); i++) {
+        struct span other = listing_at(tensors, i)->name;
+        bool is_scale =
+            other.size > stem.size && memcmp(other.data, stem.data, stem.size) == 0 &&
+            memmem(other.data + stem.size, other.size - stem.size, "scale", strlen("scale"));
+        if (is_scale && dtype_is_integer(parts->vectors->type))
+            return fail(EINVAL,
+                        "the embedding is quantised, with its scales in '%.*s': save it as floats, "
+                        "or give --vectors %.*s for the stored integers",
+                        SPAN_ARGS(other), SPAN_ARGS(name));
+        if (rank_name(other) && rank_name(other) == rank_name(name) && !span_equal(other, name))
+            buffer_printf(&parts->warnings,
+                          "the vectors are '%.*s', but could be '%.*s': choose with --vectors\n",
+                          SPAN_ARGS(name), SPAN_ARGS(other));
+    }
+    return 0;
+}
+
 /* Sets `*out` to NULL if there is none. */
 static int open_vocabulary(const struct input *input, struct file **out, bool *is_json)
 {
@@ -159,6 +182,8 @@ static int read_safetensors(const struct format *format, const struct input *inp
         status = read_table(input, name, out);
     else if (status >= 0 && settings->keys)
         status = fail(EINVAL, "no tensor is named like a token embedding: name one with --vectors");
+    if (status >= 0 && out->parts.vectors && !input->vectors)
+        status = check_choice(&tensors, name, &out->parts);
     listing_free(&tensors);
     return status;
 }

@@ -25,7 +25,7 @@ bool zarr_array_holds_strings(const struct node *directory);
 /* Borrows the array as its chunks hold it. The first call may read every value. */
 int zarr_array_flat(const struct node *directory, struct array **out);
 
-/* Names the axes of an array whose convention does not. `names` start empty, and end up in `arena`.
+/* Names the axes of an array whose convention does not. The names lie in `arena`.
  */
 int zarr_name_axes(const struct node *directory, const struct properties *attributes,
                    struct arena *arena, struct span *names);

@@ -11,7 +11,7 @@
 static int add_own_dimensions(struct properties *shown, const struct node *directory,
                               const struct properties *attributes)
 {
-    struct span names[MAX_RANK] = {0};
+    struct span names[MAX_RANK];
     struct arena arena = {0};
     int status = zarr_name_axes(directory, attributes, &arena, names);
     if (status == 0)

@@ -60,6 +60,8 @@ int zarr_name_axes(const struct node *directory, const struct properties *attrib
                    struct arena *arena, struct span *names)
 {
     struct span class, paths[MAX_RANK];
+    for (int axis = 0; axis < directory->array->rank; axis++)
+        names[axis] = span_of("");
     if (directory->array->rank == 1 && properties_get_text(attributes, "CLASS", &class) &&
         span_is(class, "DIMENSION_SCALE"))
         names[0] = span_of(directory->name);
