@@ -90,21 +90,26 @@ with h5py.File("x.h5", "w") as file:
     contains "$output" "not a dataset"
 }
 
-@test "text in the encoding that netCDF or pandas declares reads as UTF-8" {
+@test "text in a single-byte encoding that netCDF or pandas declares reads as in Python" {
     script '
-import netCDF4, pandas
+import json, netCDF4, os, pandas, subprocess
+encodings = [*(f"latin{n}" for n in range(1, 10)), *(f"iso8859_{n}" for n in range(1, 17) if n != 12),
+             *(f"cp125{n}" for n in "0123467"), "Latin-1", "ISO-8859-15", "windows-1252", "koi8_r", "KOI8-U"]
+texts = {name: bytes(range(1, 256)).decode(name, "ignore") for name in encodings} | {"shift_jis": "C:\\~"}
 with netCDF4.Dataset("x.nc", "w") as file:
     file.createDimension("n", 2)
-    file.createDimension("length", 4)
-    for name, declared in ("latin", "latin-1"), ("windows", "cp1252"), ("lying", "euc-jp"), ("odd", "klingon"):
+    file.createDimension("length", 255)
+    for name, text in (texts | {"lying": ""}).items():
         variable = file.createVariable(name, "S1", ("n", "length"))
-        variable[:] = numpy.array([b"\xe9a", b""], "S4").view("S1").reshape(2, 4)
-        variable._Encoding = declared
+        stored = text.encode(name) if text else b"\x81"
+        variable[:] = numpy.array([stored, b""], "S255").view("S1").reshape(2, -1)
+        variable._Encoding = name if text else "cp1252"
+for name, text in texts.items():
+    shown = subprocess.check_output([os.environ["SLABFS"], "cat", "x.nc", f"{name}.json"])
+    assert json.loads(shown) == [text, ""], name
 pandas.DataFrame({"é": [1, 2]}, ["ü", "ß"]).to_hdf("x.h5", "df", encoding="latin-1")'
     mount_source .
-    same "$(jq -c . mnt/x.nc/{latin,windows}.json | uniq)" '["éa",""]'
-    is_broken mnt/x.nc/lying.json "not in euc-jp"
-    is_broken mnt/x.nc/odd.json "does not know its encoding, klingon"
+    is_broken mnt/x.nc/lying.json "not in cp1252"
     same "$(cat mnt/x.h5/df{,@é}.csv | lines_of)" "index,é ü,1 ß,2 1 2"
 }
 

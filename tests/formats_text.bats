@@ -263,6 +263,12 @@ longer = pandas.concat([frame, frame.rename(str.upper)])
 for separator in ",\t ":
     is_refused(saved(longer[[3, 1]], index_label="gene", sep=separator), ambiguous)
 
+reads_as(b",0,1,0\na,0.5,0.25,1.5\n", [b"", b"a"], [[0, 1, 0], [0.5, 0.25, 1.5]])
+doubtful = b"a 3 1 4 2 5\nb 3.5 1 4 2.5 5\n"
+is_refused(doubtful, ambiguous)
+reads_as(doubtful, [b"a", b"b"], [[3, 1, 4, 2, 5], [3.5, 1, 4, 2.5, 5]], "--format", "glove-text")
+reads_as(b"0 1\na 0.5\nb 0.25\n", [b"a", b"b"], [[0.5], [0.25]])
+
 padded = frame.copy()
 padded.iloc[0] = 0
 reads_as(saved(padded, index_label="gene", float_format="%g"), keys, padded.values)
@@ -283,8 +289,12 @@ def saved(values):
     return "".join("\t".join(map("{:g}".format, row)) + "\n" for row in values).encode()
 random = numpy.random.default_rng(0)
 rectified = numpy.maximum(random.integers(-40, 40, (100, 20)) / 8 + 1 / 16, 0, dtype="f4")
+reads_as(b"0\t1\t2\n" + saved(rectified[:, :3]), None, rectified[:, :3])
 rectified[:60, 0] = 0
-reads_as(saved(rectified), None, rectified)
+is_refused(saved(rectified), "numbers that repeat")
+for keys in [[b"0"] * 4, [b"-11", b"-22", b"-33", b"44"]]:
+    for header, value in [(b",0,1\n", 30), (b"id,a,b\n", 30), (b"", 0.5)]:
+        reads_as(header + b"".join(b"%s,%g,1.5\n" % (key, value) for key in keys), keys, [[value, 1.5]] * 4)
 reads_as(saved(rectified[:, 2:4]), None, rectified[:, 2:4])
 for values in [random.integers(-128, 128, (100, 8)), random.integers(0, 10, (100, 8))]:
     values = values.astype("f4")

@@ -49,8 +49,8 @@ int labels_array(struct array *codes, struct array *labels, struct array **out);
  * DTYPE_CHARS; unsigned integers are UTF-16 or UTF-32 code units, and give UTF-8. */
 int strings_array(struct array *characters, int axis, struct array **out);
 
-/* Text in `encoding` as UTF-8 strings. Returns 1, or 0 without setting `out` where that would
- * change nothing. */
+/* Text in a single-byte `encoding` as UTF-8 strings. Returns 1, or for any other array or encoding
+ * 0 without setting `out`. */
 int recoded_array(struct array *base, struct span encoding, struct array **out);
 
 /* A matrix in compressed rows or columns. A line is one row or column along the compressed axis. */

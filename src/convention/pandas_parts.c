@@ -7,8 +7,6 @@
 
 #include "base/number.h"
 
-#define PICKLED_NONE "N."
-
 static int pandas_copy_text(struct parts *parts, struct span text, struct span *out)
 {
     *out = text;
@@ -26,7 +24,7 @@ int pandas_get_name(struct parts *parts, const struct properties *attributes, st
     }
     /* Any other name is a pickle: None, or lines that end in a full stop. */
     struct span name;
-    if (!properties_get_text(attributes, "name", &name) || span_is(name, PICKLED_NONE) ||
+    if (!properties_get_text(attributes, "name", &name) || span_is(name, "N.") ||
         (span_ends_with(name, ".") && memchr(name.data, '\n', name.size)))
         return 0;
     return pandas_copy_text(parts, name, out);
@@ -104,8 +102,7 @@ static int pandas_decode_values(struct parts *parts, struct object *dataset,
         TRY(pandas_keep(parts, array, part));
     }
     int is_recoded = 0;
-    if (properties_get_text(&parts->group->attributes, "encoding", &text) &&
-        !span_is(text, PICKLED_NONE))
+    if (properties_get_text(&parts->group->attributes, "encoding", &text))
         TRY(is_recoded = recoded_array(part->array, text, &array));
     if (is_recoded)
         TRY(pandas_keep(parts, array, part));

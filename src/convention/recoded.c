@@ -1,27 +1,28 @@
-/* recoded.c: text in the encoding that its file declares, as UTF-8. */
+/* recoded.c: text in the single-byte encoding that its file declares, as UTF-8. */
+#include <ctype.h>
+#include <fnmatch.h>
 #include <iconv.h>
-#include <stdio.h>
-#include <strings.h>
 
 #include "array/value.h"
 #include "convention/decoders.h"
 
+enum {
+    LONGEST_CHARACTER = 3 /* in UTF-8, of those that these encodings have */
+};
+
 struct recoding {
     const struct dtype *type; /* the base array's, which outlives us */
-    char encoding[64];
+    char encoding[16];
 };
 
 static int recode(const struct recoding *recoding, iconv_t converter, struct span *text,
                   struct arena *arena)
 {
-    /* Room for each byte to be a character of UTF-8's longest kind. */
-    size_t room = 4 * text->size + 1;
+    size_t room = LONGEST_CHARACTER * text->size + 1;
     char *start = arena_allocate(arena, room), *end = start, *rest = (char *)text->data;
     if (!start)
         return -ENOMEM;
-    /* The second call puts out a character that was held back for a combining one. */
-    if ((text->size && iconv(converter, &rest, &text->size, &end, &room) == (size_t)-1) ||
-        iconv(converter, NULL, NULL, &end, &room) == (size_t)-1)
+    if (text->size && iconv(converter, &rest, &text->size, &end, &room) == (size_t)-1)
         return fail_broken("a text is not in %s, as the file declares", recoding->encoding);
     *text = (struct span){start, (size_t)(end - start)};
     return 0;
@@ -33,9 +34,7 @@ static int recoded_convert(void *context, const void *from, size_t count, void *
     const struct recoding *recoding = context;
     iconv_t converter = iconv_open("UTF-8", recoding->encoding);
     if ((intptr_t)converter == -1)
-        return errno == EINVAL
-                   ? fail_broken("iconv does not know its encoding, %s", recoding->encoding)
-                   : fail_errno("cannot convert from %s", recoding->encoding);
+        return fail_errno("cannot convert from %s", recoding->encoding);
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         struct span text =
@@ -47,13 +46,22 @@ static int recoded_convert(void *context, const void *from, size_t count, void *
     return status;
 }
 
-/* Python's names for what needs no conversion; the last two are netCDF4's for plain bytes. */
-static bool is_unchanged(const char *encoding)
+/* Gives iconv's name for one of Python's. False unless the two agree on every byte, as they do not
+ * for Shift JIS, or where iconv composes accents. */
+static bool name_encoding(struct span declared, struct recoding *out)
 {
-    static const char *const names[] = {"",      "utf-8",    "utf8",  "utf_8",
-                                        "ascii", "us-ascii", "bytes", "none"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(encoding, names[i]) == 0)
+    static const char *const agreed[] = {"latin[1-9]", "iso8859[1-9]", "iso88591[013-6]",
+                                         "cp125[0-467]", "koi8[ru]"};
+    size_t size = 0;
+    for (size_t i = 0; i < declared.size && size + 1 < sizeof out->encoding; i++) {
+        if (isalnum((unsigned char)declared.data[i]))
+            out->encoding[size++] = (char)tolower((unsigned char)declared.data[i]);
+        if (span_is((struct span){out->encoding, size}, "windows"))
+            size = (size_t)(stpcpy(out->encoding, "cp") - out->encoding);
+    }
+    out->encoding[size] = '\0';
+    for (size_t i = 0; i < COUNT_OF(agreed); i++)
+        if (fnmatch(agreed[i], out->encoding, 0) == 0)
             return true;
     return false;
 }
@@ -61,12 +69,8 @@ static bool is_unchanged(const char *encoding)
 int recoded_array(struct array *base, struct span encoding, struct array **out)
 {
     struct recoding wanted = {.type = base->type};
-    (void)snprintf(wanted.encoding, sizeof wanted.encoding, "%.*s", SPAN_ARGS(encoding));
-    if (!dtype_is_text(base->type) || is_unchanged(wanted.encoding))
+    if (!dtype_is_text(base->type) || !name_encoding(encoding, &wanted))
         return 0;
-    /* Python's usual spelling is not among iconv's. */
-    if (strcasecmp(wanted.encoding, "latin-1") == 0 || strcasecmp(wanted.encoding, "latin_1") == 0)
-        (void)snprintf(wanted.encoding, sizeof wanted.encoding, "latin1");
     struct recoding *recoding = allocate(1, sizeof *recoding);
     if (!recoding)
         return -ENOMEM;

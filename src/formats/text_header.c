@@ -7,6 +7,7 @@
 #include "formats/text_row.h"
 
 enum {
+    MOST_COMPARED = 32,
     MOST_BY_CHANCE = 4,     /* values in a row that may happen to look like column numbers */
     FEWEST_TELLING_ROWS = 8 /* with fractions, above which a short row without is out of place */
 };
@@ -35,6 +36,13 @@ static bool is_empty(struct span cell)
     return cell.size == 0 || span_is(cell, "\"\"");
 }
 
+static bool heads_keys(struct span corner)
+{
+    static const char *const usual[] = {"",     "key",   "word",  "token", "term",
+                                        "name", "label", "index", "id",    NULL};
+    return is_among(corner, usual);
+}
+
 static bool are_names(struct span fields, char separator)
 {
     static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None", "-", "?", NULL};
@@ -45,41 +53,44 @@ static bool are_names(struct span fields, char separator)
     return are_any;
 }
 
-/* Column numbers are whole, not negative, and unlike their neighbours, as padding is not. */
+/* Column numbers are whole, not negative, and all different. */
 static struct signs read_numbers(struct span fields, char separator)
 {
     struct signs signs = {.counts_up = true};
-    float first = 0, previous = -1, value;
+    float first[MOST_COMPARED] = {0}, value;
     for (struct span field; text_next_field(&fields, separator, &field); signs.count++) {
-        if (text_spelling(field) != SPELT_AS_INTEGER || !text_to_float(field, &value) ||
-            value < 0 || value == previous)
+        bool fits =
+            text_spelling(field) == SPELT_AS_INTEGER && text_to_float(field, &value) && value >= 0;
+        for (size_t i = 0; fits && i < MIN(signs.count, MOST_COMPARED); i++)
+            fits = value != first[i];
+        if (!fits)
             return (struct signs){0};
-        first = signs.count ? first : value;
-        signs.counts_up &= value == first + (float)signs.count;
-        previous = value;
+        if (signs.count < MOST_COMPARED)
+            first[signs.count] = value;
+        signs.counts_up &= value == first[0] + (float)signs.count;
     }
-    signs.is_from_zero = signs.counts_up && first == 0;
-    signs.is_from_one = signs.counts_up && first == 1;
+    signs.is_from_zero = signs.counts_up && first[0] == 0;
+    signs.is_from_one = signs.counts_up && first[0] == 1;
     return signs;
 }
 
 static struct signs read_signs(const struct text_sample *sample, struct span corner,
                                struct span fields, char separator)
 {
-    static const char *const usual[] = {"",     "key",   "word",  "token", "term",
-                                        "name", "label", "index", "id",    NULL};
     struct signs signs = read_numbers(fields, separator);
     signs.has_empty_corner = is_empty(corner);
-    signs.has_usual_corner = is_among(corner, usual);
-    size_t rows = sample->count - 1, fractional_rows = 0, fractional_keys = 0;
+    signs.has_usual_corner = heads_keys(corner);
+    size_t rows = sample->count - 1, fractional_rows = 0, fractional_keys = 0, zero_keys = 0;
     for (size_t i = 1; signs.count && i < sample->count; i++) {
         struct span values = sample->lines[i].text;
         struct span key = text_cut_cell(&values, separator);
         fractional_rows += text_has_spelling(values, separator, SPELT_AS_FRACTION);
         signs.next_row_counts_up |= i == 1 && read_numbers(values, separator).counts_up;
         fractional_keys += text_spelling(key) == SPELT_AS_FRACTION;
+        zero_keys += span_is(key, "0");
     }
-    signs.is_over_values = text_spelling(corner) == SPELT_AS_INTEGER && 2 * fractional_keys >= rows;
+    signs.is_over_values = text_spelling(corner) == SPELT_AS_INTEGER && fractional_keys > 0 &&
+                           2 * (fractional_keys + zero_keys) >= rows;
     signs.is_any_row_fractional = fractional_rows > 0;
     signs.are_most_rows_fractional =
         signs.count > 1 ? 4 * fractional_rows >= 3 * rows : fractional_rows == rows;
@@ -89,8 +100,10 @@ static struct signs read_signs(const struct text_sample *sample, struct span cor
 static bool is_header(struct signs signs, struct span corner, char separator)
 {
     bool is_long = signs.count > MOST_BY_CHANCE;
+    /* Columns picked from a frame, whose unnamed index leaves the corner empty. */
     if (!signs.counts_up)
         return separator != ' ' && signs.has_empty_corner && signs.are_most_rows_fractional;
+    /* A frame saved without its index, so that the corner is a column's number too. */
     if (signs.is_over_values && signs.is_any_row_fractional)
         return is_long || (signs.is_from_one && span_is(corner, "0"));
     /* Between spaces a header is rare, so it takes every sign of one. */
@@ -100,6 +113,7 @@ static bool is_header(struct signs signs, struct span corner, char separator)
     if (signs.is_any_row_fractional)
         return is_long || (signs.has_usual_corner &&
                            (signs.count > 1 || signs.is_from_zero || signs.is_from_one));
+    /* Among integers, nothing but its order sets the line apart. */
     return signs.has_usual_corner && signs.count > 1 &&
            (signs.is_from_zero ||
             ((is_long || signs.has_empty_corner) && !signs.next_row_counts_up));
@@ -109,6 +123,7 @@ static bool is_header(struct signs signs, struct span corner, char separator)
 static bool may_be_header(struct signs signs, size_t rows, char separator)
 {
     bool is_long = signs.count > MOST_BY_CHANCE;
+    /* It is out of place among the rows. */
     if (signs.are_most_rows_fractional && (is_long || rows >= FEWEST_TELLING_ROWS))
         return true;
     if (signs.is_any_row_fractional && signs.count > 1 &&
@@ -119,22 +134,24 @@ static bool may_be_header(struct signs signs, size_t rows, char separator)
 }
 
 /* Returns 1 if the cells after the corner are column numbers. */
-static int are_column_numbers(const struct text_sample *sample, struct span corner,
-                              struct span fields, char separator)
+static int are_column_numbers(const struct format *format, const struct text_sample *sample,
+                              struct span corner, struct span fields, char separator)
 {
     struct signs signs = read_signs(sample, corner, fields, separator);
     if (signs.count == 0)
         return 0;
     if (is_header(signs, corner, separator))
         return 1;
-    if (!may_be_header(signs, sample->count - 1, separator))
+    /* These two formats have no header, so naming one settles a doubt. */
+    if (format == &glove_format || format == &projector_format ||
+        !may_be_header(signs, sample->count - 1, separator))
         return 0;
-    return fail(EINVAL,
-                "its whole numbers could be column names or values: remove the line if they "
-                "are names, or write one of them as 1.0 if they are values");
+    return fail(EINVAL, "its whole numbers could be column names or values: remove the line if "
+                        "they are names, or else write one as 1.0, or give --format glove-text or "
+                        "projector-tsv if it is one of those");
 }
 
-int text_header_skip(struct text_sample *sample, char separator)
+int text_header_skip(const struct format *format, struct text_sample *sample, char separator)
 {
     if (sample->count < 2 || text_ends_in_quotes(sample->lines[0].text, separator))
         return 0;
@@ -142,9 +159,10 @@ int text_header_skip(struct text_sample *sample, char separator)
     struct span corner = text_cut_cell(&fields, separator);
     int status = separator != ' ' && are_names(fields, separator)
                      ? 1
-                     : are_column_numbers(sample, corner, fields, separator);
+                     : are_column_numbers(format, sample, corner, fields, separator);
     if (status > 0) {
         sample->has_unnamed_column = is_empty(corner);
+        sample->has_key_heading = heads_keys(corner);
         text_sample_shift(sample);
     }
     return text_fail_at_line(status, sample->lines[0].number);

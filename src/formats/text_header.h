@@ -3,5 +3,6 @@
 
 #include "formats/text_sample.h"
 
-/* Drops the sample's first line if it names the columns. Fails if there is no telling. */
-int text_header_skip(struct text_sample *sample, char separator);
+/* Drops the sample's first line if it names the columns. Fails if there is no telling.
+ * `format` is the one that the user named, or NULL. */
+int text_header_skip(const struct format *format, struct text_sample *sample, char separator);

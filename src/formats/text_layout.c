@@ -25,15 +25,17 @@ static bool starts_with_shape(const struct text_sample *sample, struct text_layo
         return false;
     if (sample->count == 1)
         return true;
-    /* pandas' header for two columns, after an empty cell or none. */
-    if ((sample->lines[0].text.data[0] == '\t' && !is_blank(sample->lines[1].text.data[0])) ||
-        (layout->declared_rows == 0 && layout->dimensions == 1))
+    /* pandas numbers two columns after an empty cell, or as 0 and 1 with no keys below. */
+    if (sample->lines[0].text.data[0] == '\t' && !is_blank(sample->lines[1].text.data[0]))
         return false;
     if (text_count_fields(sample->lines[1].text, ' ') != 2)
         return true;
     struct span rest = sample->lines[1].text, key, value;
     text_next_field(&rest, ' ', &key);
     text_next_field(&rest, ' ', &value);
+    if (layout->declared_rows == 0 && layout->dimensions == 1 &&
+        text_spelling(key) != SPELT_AS_WORD)
+        return false;
     bool has_integer_key = text_spelling(key) == SPELT_AS_INTEGER;
     bool has_integer_value = text_spelling(value) == SPELT_AS_INTEGER;
     if (layout->dimensions != 1)
@@ -75,7 +77,7 @@ static int find_separator(const struct format *format, const struct input *input
     text_sample_trim(sample, found);
     if (sample->count == 0)
         return fail_no_table(input);
-    return layout->has_shape ? 0 : text_header_skip(sample, found);
+    return layout->has_shape ? 0 : text_header_skip(format, sample, found);
 }
 
 /* The most frequent of `votes`; of several, the first. */
@@ -163,13 +165,13 @@ static int starts_with_values(const struct text_sample *sample, char separator)
             key_line = sample->lines[i].number;
         }
     }
-    if (keys == 0)
-        return fractions > 0 || are_unlike_keys(cells, sample->count);
-    if (fractions >= 4 * keys)
+    if (keys == 0 && fractions > 0)
+        return 1;
+    if (keys > 0 && fractions >= 4 * keys)
         return text_fail_at_line(fail(EINVAL, "it starts with what could be a key, but most rows "
                                               "start with a decimal fraction: " FORMAT_REMEDY),
                                  key_line);
-    if (are_unlike_keys(cells, sample->count))
+    if (has_integers && !sample->has_key_heading && are_unlike_keys(cells, sample->count))
         return fail(EINVAL,
                     "its rows start with numbers that repeat or are negative: " FORMAT_REMEDY);
     return 0;

@@ -19,6 +19,7 @@ struct text_sample {
     size_t count;
     bool is_whole_file;
     bool has_unnamed_column; /* the header starts with an empty cell, as over row names */
+    bool has_key_heading;    /* with that, or with a word such as "id" */
 };
 
 /* Refuses an encoding or line ends that would be misread. */
