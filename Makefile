@@ -1,4 +1,4 @@
-VERSION := 0.3.1
+VERSION := 0.4.0
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g

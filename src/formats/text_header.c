@@ -110,13 +110,15 @@ static bool is_header(struct signs signs, struct span corner, char separator)
     if (separator == ' ')
         return signs.is_any_row_fractional && signs.has_usual_corner &&
                (is_long || (signs.is_from_zero && signs.count > 1));
+    if (signs.count == 1)
+        return (signs.is_from_zero || signs.is_from_one) && signs.has_usual_corner &&
+               (signs.has_empty_corner ? signs.is_any_row_fractional
+                                       : signs.are_most_rows_fractional);
     if (signs.is_any_row_fractional)
-        return is_long || (signs.has_usual_corner &&
-                           (signs.count > 1 || signs.is_from_zero || signs.is_from_one));
+        return is_long || signs.has_usual_corner;
     /* Among integers, nothing but its order sets the line apart. */
-    return signs.has_usual_corner && signs.count > 1 &&
-           (signs.is_from_zero ||
-            ((is_long || signs.has_empty_corner) && !signs.next_row_counts_up));
+    return signs.has_usual_corner && (signs.is_from_zero || ((is_long || signs.has_empty_corner) &&
+                                                             !signs.next_row_counts_up));
 }
 
 /* Of a line that is not surely a header. */
