@@ -43,7 +43,7 @@ static int check_one_cell(struct span line, char separator, uint64_t number)
     if (separator == ',' && text_ends_in_quotes(line, separator))
         return fail(EINVAL,
                     "line %" PRIu64 " ends inside quotes, but a key must be on one line: name the "
-                                    "file *.txt if the quote is part of the key",
+                    "file *.txt if the quote is part of the key",
                     number);
     if (!separator || text_cut_cell(&rest, separator).size == line.size)
         return 0;

@@ -182,7 +182,7 @@ static int read_safetensors(const struct format *format, const struct input *inp
         status = read_table(input, name, out);
     else if (status >= 0 && settings->keys)
         status = fail(EINVAL, "no tensor is named like a token embedding: name one with --vectors");
-    if (status >= 0 && out->parts.vectors && !input->vectors)
+    if (status >= 0 && name.data && out->parts.vectors && !input->vectors)
         status = check_choice(&tensors, name, &out->parts);
     listing_free(&tensors);
     return status;

@@ -1,9 +1,9 @@
 /* The thread pool and the cache, with more threads than this machine may have cores. */
 #include <sched.h>
-#include <sys/resource.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "array/cache.h"
