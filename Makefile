@@ -3,6 +3,18 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
+C_STANDARD := -std=gnu23
+CXX_STANDARD := -std=c++23
+# For the linters, the sanitizers and the fuzzers.
+LLVM := 22
+CLANG := CC=clang-$(LLVM) CXX=clang++-$(LLVM)
+# Debian 12's own GCC is too old, and there scripts/install-packages brings Clang.
+ifeq ($(origin CC),default)
+ifneq ($(shell scripts/check-compilers $(CC) $(CXX) 2>&1),)
+CC := clang-$(LLVM)
+CXX := clang++-$(LLVM)
+endif
+endif
 
 PACKAGES := fuse3 libzstd libdeflate zlib liblz4 liblzf blosc libarchive libisal libxxhash jansson \
             libpng
@@ -31,7 +43,7 @@ WORKER_SOURCES := $(wildcard src/hdf5/worker/*.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard src/*/*.c src/*/*.cc))
 LIBRARY := $(BUILD)/libslabfs.a
 
-.PHONY: all clean
+.PHONY: all check-compilers clean
 all: $(BUILD)/slabfs $(BUILD)/slabfs-hdf5
 
 $(BUILD)/slabfs: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
@@ -45,13 +57,16 @@ $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | check-compilers
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) $(C_STANDARD) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/obj/%.o: %.cc
+$(BUILD)/obj/%.o: %.cc | check-compilers
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
+	$(CXX) $(CXX_STANDARD) -fno-exceptions -fno-rtti $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
+
+check-compilers:
+	@scripts/check-compilers '$(CC)' '$(CXX)'
 
 clean:
 	$(RM) -r $(BUILD)

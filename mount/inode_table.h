@@ -12,7 +12,7 @@ struct inode {
     struct inode_list *list; /* the one that `by_use` is in */
     TAILQ_ENTRY(inode) in_leases;
     struct inode *parent;
-    struct node *node;       /* NULL while a directory is dismissed */
+    struct node *node;       /* nullptr while a directory is dismissed */
     uint64_t parent_version; /* the serial of the parent's file when the name was opened */
     uint64_t holds;          /* the kernel's lookups, and one for each child */
     _Atomic(struct tally *) tally;

@@ -17,7 +17,7 @@ static struct inode *inode_new(struct inodes *inodes, struct inode *parent, cons
     size_t size = strlen(name) + 1;
     struct inode *inode = allocate(1, sizeof *inode + size);
     if (!inode)
-        return NULL;
+        return nullptr;
     memcpy(inode->name, name, size);
     inode->parent = parent;
     inode->node = node_ref(node);
@@ -42,14 +42,14 @@ int inodes_new(const struct settings *settings, struct node *root, struct inodes
 {
     struct inodes *inodes = allocate(1, sizeof *inodes);
     if (inodes) {
-        pthread_mutex_init(&inodes->lock, NULL);
+        pthread_mutex_init(&inodes->lock, nullptr);
         inodes->settings = settings;
-        pthread_cond_init(&inodes->watcher_woken, NULL);
+        pthread_cond_init(&inodes->watcher_woken, nullptr);
         TAILQ_INIT(&inodes->leases);
         TAILQ_INIT(&inodes->kept);
         TAILQ_INIT(&inodes->dismissed);
         TAILQ_INIT(&inodes->waiting);
-        inodes->root = inode_new(inodes, NULL, "", root);
+        inodes->root = inode_new(inodes, nullptr, "", root);
     }
     node_unref(root);
     if (!inodes || !inodes->root) {
@@ -71,7 +71,7 @@ void inodes_free(struct inodes *inodes)
         next = TAILQ_NEXT(inode, by_use);
         inode_free(inode);
     }
-    map_clear(&inodes->by_name, NULL);
+    map_clear(&inodes->by_name, nullptr);
     free(inodes);
 }
 
@@ -96,7 +96,7 @@ static struct inode *find(struct inodes *inodes, const struct inode *parent, con
         if (inode->parent == parent && strcmp(inode->name, name) == 0)
             return inode;
     }
-    return NULL;
+    return nullptr;
 }
 
 void inodes_unname(struct inodes *inodes, struct inode *inode)
@@ -154,7 +154,7 @@ void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups)
 struct node *inodes_node(struct inodes *inodes, struct inode *inode)
 {
     pthread_mutex_lock(&inodes->lock);
-    struct node *node = inode->node ? node_ref(inode->node) : NULL;
+    struct node *node = inode->node ? node_ref(inode->node) : nullptr;
     watcher_note_use(inodes, inode);
     pthread_mutex_unlock(&inodes->lock);
     return node;
@@ -179,14 +179,14 @@ static int reopen_directory(struct inodes *inodes, struct inode *inode, struct n
 int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node **out)
 {
     pthread_mutex_lock(&inodes->lock);
-    *out = inode->node ? node_ref(inode->node) : NULL;
+    *out = inode->node ? node_ref(inode->node) : nullptr;
     pthread_mutex_unlock(&inodes->lock);
     if (*out && (!inode->is_directory || node_is_current(*out)))
         return 0;
     node_unref(*out);
     int status = reopen_directory(inodes, inode, out);
     if (status < 0) {
-        *out = NULL;
+        *out = nullptr;
         return status;
     }
     pthread_mutex_lock(&inodes->lock);
@@ -249,7 +249,7 @@ static int open_name(struct inodes *inodes, struct lookup *lookup)
 {
     pthread_mutex_lock(&inodes->lock);
     const struct inode *known = find(inodes, lookup->parent, lookup->name);
-    struct node *node = known && known->node ? node_ref(known->node) : NULL;
+    struct node *node = known && known->node ? node_ref(known->node) : nullptr;
     bool has_same_parent = known && known->parent_version == node_file(lookup->directory)->serial;
     pthread_mutex_unlock(&inodes->lock);
     if (node && node_is_current(node))
@@ -261,7 +261,7 @@ static int open_name(struct inodes *inodes, struct lookup *lookup)
         return 0;
     }
     int status = node_lookup(lookup->directory, lookup->name, &node);
-    lookup->found = status == 0 ? node : NULL;
+    lookup->found = status == 0 ? node : nullptr;
     return status;
 }
 
@@ -269,7 +269,7 @@ static int count_lookup(struct inodes *inodes, const struct lookup *lookup,
                         struct fuse_entry_param *entry)
 {
     const struct file *above = node_file(lookup->directory);
-    struct node *replaced = NULL, *node = NULL;
+    struct node *replaced = nullptr, *node = nullptr;
     pthread_mutex_lock(&inodes->lock);
     struct inode *inode =
         bind_name(inodes, lookup->parent, lookup->name, lookup->found, lookup->current, &replaced);
@@ -340,10 +340,10 @@ uint64_t inode_lookups_asked(const struct inode *inode)
 struct tally *inode_tally(struct inode *inode, const struct node *node)
 {
     if (!inode->tally && node_type(node) == S_IFREG && !node_is_volatile(node)) {
-        struct buffer path = {0};
+        struct buffer path = {};
         node_append_dataset_path(node, &path);
-        struct tally *tally = buffer_text(&path) ? tally_open(path.data) : NULL;
-        struct tally *none = NULL;
+        struct tally *tally = buffer_text(&path) ? tally_open(path.data) : nullptr;
+        struct tally *none = nullptr;
         if (!atomic_compare_exchange_strong(&inode->tally, &none, tally))
             tally_unref(tally);
         buffer_free(&path);

@@ -24,11 +24,11 @@ int inodes_lookup(struct inodes *inodes, struct inode *parent, const char *name,
 bool inodes_entry_holds(struct inodes *inodes, const struct fuse_entry_param *entry);
 void inodes_forget(struct inodes *inodes, fuse_ino_t id, uint64_t lookups);
 
-/* A reference to the node that the inode stands for. NULL for a directory that was dismissed, which
- * the root never is. */
+/* A reference to the node that the inode stands for. nullptr for a directory that was dismissed,
+ * which the root never is. */
 struct node *inodes_node(struct inodes *inodes, struct inode *inode);
 /* The same, but a directory is first opened again, or brought up to date with its source.
- * `*out` is NULL after a failure. */
+ * `*out` is nullptr after a failure. */
 int inodes_current_node(struct inodes *inodes, struct inode *inode, struct node **out);
 
 const struct settings *inodes_settings(const struct inodes *inodes);
@@ -39,7 +39,7 @@ void inode_append_path(const struct inode *inode, struct buffer *out);
 void inode_count_lookup_asked(struct inode *inode);
 uint64_t inode_lookups_asked(const struct inode *inode);
 
-/* Borrows the tally of the dataset that the inode shows; may be NULL. */
+/* Borrows the tally of the dataset that the inode shows; may be nullptr. */
 struct tally *inode_tally(struct inode *inode, const struct node *node);
 
 /* Notes that the kernel is given attributes, for which node_stat returned `stat_result`. Returns

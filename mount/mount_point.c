@@ -69,12 +69,12 @@ static int run_fusermount(const char *path, bool is_lazy)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno("cannot run fusermount3");
-    char *arguments[] = {"fusermount3", is_lazy ? "-uz" : "-u", "--", (char *)path, NULL};
+    char *arguments[] = {"fusermount3", is_lazy ? "-uz" : "-u", "--", (char *)path, nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     pid_t child;
-    errno = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    errno = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments, environ);
     int status = errno ? fail_errno("cannot run fusermount3") : 0;
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
@@ -144,7 +144,7 @@ static int await_exit(int process, pid_t pid, const char *path)
                     path, pid);
     /* Give its parent a moment to reap it, so that it is gone from ps as well. */
     for (int i = 0; i < 100 && kill(pid, 0) == 0; i++)
-        poll(NULL, 0, 1);
+        poll(nullptr, 0, 1);
     return 0;
 }
 

@@ -1,8 +1,6 @@
 /* mount_point.h: mount points seen from outside: preparing one, and ending a mount. */
 #pragma once
 
-#include <stdbool.h>
-
 /* An unlisted extended attribute that holds the daemon's pid_t. */
 #define MOUNT_PID_XATTR "system.slabfs.pid"
 

@@ -7,9 +7,8 @@
 #include "mount/mount_point.h"
 #include "mount/request.h"
 
-static void on_init(void *unused, struct fuse_conn_info *connection)
+static void on_init(void *, struct fuse_conn_info *connection)
 {
-    (void)unused;
     /* Reads refresh expired attributes, which is when a file of unknown size is measured. */
     unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS |
                       FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_ASYNC_DIO;
@@ -45,9 +44,8 @@ static void on_forget(fuse_req_t fuse, fuse_ino_t id, uint64_t lookups)
 }
 
 /* Slow measuring happens here, where it blocks nobody; a slow lookup blocks its whole directory. */
-static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *)
 {
-    (void)info;
     struct request request;
     request_begin(&request, fuse, id, OPERATION_GETATTR);
     struct node *node;
@@ -56,13 +54,13 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
     if (status == -ESTALE || (status < 0 && !error_is_transient(status)))
         node = inodes_node(request.inodes, request.inode);
     if (!node) {
-        request_end(&request, status, NULL);
+        request_end(&request, status, nullptr);
         return;
     }
     request_charge(&request, node);
     struct stat attributes;
     status = node_stat(node, MEASURE_ALL, &attributes);
-    if (request_end(&request, status, NULL))
+    if (request_end(&request, status, nullptr))
         fuse_reply_attr(fuse, &attributes, inode_note_attributes(request.inode, node, status));
     node_unref(node);
 }
@@ -85,23 +83,21 @@ static void on_readlink(fuse_req_t fuse, fuse_ino_t id)
     struct request request;
     request_begin(&request, fuse, id, OPERATION_READLINK);
     struct node *node = inodes_node(request.inodes, request.inode);
-    if (request_end(&request, 0, NULL))
+    if (request_end(&request, 0, nullptr))
         fuse_reply_readlink(fuse, node_link_target(node));
     node_unref(node);
 }
 
 /* ENOSYS has the kernel open and close every file by itself from now on, and keep its pages. */
-static void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static void on_open(fuse_req_t fuse, fuse_ino_t, struct fuse_file_info *)
 {
-    (void)id;
-    (void)info;
     fuse_reply_err(fuse, ENOSYS);
 }
 
 static void reply_with_runs(void *context, const struct iovec *runs, int count)
 {
     struct request *request = context;
-    if (request_end(request, 0, NULL))
+    if (request_end(request, 0, nullptr))
         fuse_reply_iov(request->fuse, runs, count);
 }
 
@@ -131,21 +127,21 @@ static void on_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
     if (status == 0)
         status = content_read(content, (uint64_t)offset, size, reply_with_runs, &request);
     if (status < 0)
-        request_end(&request, status, NULL);
+        request_end(&request, status, nullptr);
     node_unref(node);
 }
 
-/* Gets the attribute `name`, or with NULL lists them all. */
+/* Gets the attribute `name`, or with nullptr lists them all. */
 static void answer_xattr(fuse_req_t fuse, fuse_ino_t id, const char *name, size_t room)
 {
     struct request request;
     request_begin(&request, fuse, id, OPERATION_XATTR);
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     struct node *node;
     int status = inodes_current_node(request.inodes, request.inode, &node);
     if (status == 0)
         status = name ? node_get_xattr(node, name, &bytes) : node_list_xattrs(node, &bytes);
-    if (request_end(&request, status, NULL)) {
+    if (request_end(&request, status, nullptr)) {
         if (room == 0)
             fuse_reply_xattr(fuse, bytes.size);
         else if (room < bytes.size)
@@ -170,13 +166,12 @@ static void on_getxattr(fuse_req_t fuse, fuse_ino_t id, const char *name, size_t
 
 static void on_listxattr(fuse_req_t fuse, fuse_ino_t id, size_t room)
 {
-    answer_xattr(fuse, id, NULL, room);
+    answer_xattr(fuse, id, nullptr, room);
 }
 
 /* The size is the source's, and never 0, since df hides a filesystem without blocks. */
-static void on_statfs(fuse_req_t fuse, fuse_ino_t id)
+static void on_statfs(fuse_req_t fuse, fuse_ino_t)
 {
-    (void)id;
     struct inodes *inodes = fuse_req_userdata(fuse);
     struct node *root = inodes_node(inodes, inodes_get(inodes, FUSE_ROOT_ID));
     struct statvfs summary = {.f_bsize = 4096, .f_frsize = 4096, .f_namemax = NAME_MAX};

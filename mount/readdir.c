@@ -10,7 +10,7 @@ enum {
 struct directory {
     LIST_ENTRY(directory) in_open;
     pthread_mutex_t lock; /* held past a reply, while the next page is prepared */
-    struct node *node;    /* NULL until it is first read */
+    struct node *node;    /* nullptr until it is first read */
     struct listing listing;
     /* With either, each entry is looked up, and not just those of the first page. That spares a
      * request later, which costs several times as much. */
@@ -33,7 +33,7 @@ static void unload(struct directory *directory)
 {
     listing_free(&directory->listing);
     node_unref(directory->node);
-    directory->node = NULL;
+    directory->node = nullptr;
 }
 
 static size_t entry_count(const struct directory *directory)
@@ -41,12 +41,12 @@ static size_t entry_count(const struct directory *directory)
     return DOT_NAMES + listing_count(&directory->listing);
 }
 
-/* NULL if that entry is not among them. */
+/* nullptr if that entry is not among them. */
 static struct fuse_entry_param *prepared_at(const struct directory *directory, size_t index)
 {
     struct fuse_entry_param *entries = (struct fuse_entry_param *)directory->prepared.data;
     index -= directory->first_prepared;
-    return index < directory->prepared.size / sizeof *entries ? &entries[index] : NULL;
+    return index < directory->prepared.size / sizeof *entries ? &entries[index] : nullptr;
 }
 
 static void forget_prepared(struct inodes *inodes, struct directory *directory)
@@ -70,9 +70,8 @@ static void directory_free(struct inodes *inodes, struct directory *directory)
     free(directory);
 }
 
-void readdir_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+void readdir_open(fuse_req_t fuse, fuse_ino_t, struct fuse_file_info *info)
 {
-    (void)id;
     struct directory *directory = allocate(1, sizeof *directory);
     if (!directory) {
         fuse_reply_err(fuse, ENOMEM);
@@ -81,16 +80,15 @@ void readdir_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&open_directories, directory, in_open);
     pthread_mutex_unlock(&lock);
-    pthread_mutex_init(&directory->lock, NULL);
+    pthread_mutex_init(&directory->lock, nullptr);
     info->fh = (uintptr_t)directory;
     struct inodes *inodes = fuse_req_userdata(fuse);
     if (fuse_reply_open(fuse, info) != 0)
         directory_free(inodes, directory);
 }
 
-void readdir_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+void readdir_release(fuse_req_t fuse, fuse_ino_t, struct fuse_file_info *info)
 {
-    (void)id;
     directory_free(fuse_req_userdata(fuse), directory_of(info));
     fuse_reply_err(fuse, 0);
 }
@@ -161,9 +159,9 @@ static size_t fill_page(const struct request *request, struct directory *directo
     bool with_lookups = *next == 0 || looks_all_up(directory);
     size_t used = 0, first = *next, lasting = 0;
     for (; *next < entry_count(directory); ++*next) {
-        struct fuse_entry_param entry = {0};
+        struct fuse_entry_param entry = {};
         const char *name = entry_at(directory, *next, &entry.attr);
-        size_t needed = fuse_add_direntry_plus(request->fuse, NULL, 0, name, NULL, 0);
+        size_t needed = fuse_add_direntry_plus(request->fuse, nullptr, 0, name, nullptr, 0);
         if (needed > size - used)
             break;
         if (with_lookups)
@@ -185,7 +183,7 @@ static void prepare_entries(const struct request *request, struct directory *dir
 {
     directory->first_prepared = first;
     for (size_t i = first; i < MIN(end, entry_count(directory)); i++) {
-        struct fuse_entry_param entry = {0};
+        struct fuse_entry_param entry = {};
         if (!buffer_reserve(&directory->prepared, sizeof entry))
             break;
         look_up(request, directory, i, entry_at(directory, i, &entry.attr), &entry);
@@ -219,7 +217,7 @@ void readdir_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
     forget_prepared(request.inodes, directory);
     bool prepares = status == 0 && looks_all_up(directory) && work_check() == 0;
     /* The kernel keeps the directory's inode until it is released, which waits for our lock. */
-    if (request_end(&request, status, NULL) && fuse_reply_buf(fuse, page, used) == 0 && prepares)
+    if (request_end(&request, status, nullptr) && fuse_reply_buf(fuse, page, used) == 0 && prepares)
         prepare_entries(&request, directory, next, 2 * next - (size_t)offset);
     pthread_mutex_unlock(&directory->lock);
     free(page);

@@ -13,7 +13,7 @@ static LIST_HEAD(, request) signalled;
 static uint64_t signal_set(const char *status, const char *label)
 {
     const char *line = strstr(status, label);
-    return line ? strtoull(line + strlen(label), NULL, 16) : UINT64_MAX;
+    return line ? strtoull(line + strlen(label), nullptr, 16) : UINT64_MAX;
 }
 
 /* The kernel reports a caller's first signal, whatever it is, and no later one. Programs do not
@@ -47,9 +47,8 @@ void request_check_signals(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void on_interrupt(fuse_req_t fuse, void *context)
+static void on_interrupt(fuse_req_t, void *context)
 {
-    (void)fuse;
     struct request *request = context;
     pthread_mutex_lock(&lock);
     if (!request->is_signalled)
@@ -79,7 +78,7 @@ void request_charge(struct request *request, const struct node *node)
 
 static void request_log(const struct request *request, const char *name)
 {
-    struct buffer path = {0};
+    struct buffer path = {};
     inode_append_path(request->inode, &path);
     if (name || path.size == 0)
         buffer_printf(&path, "/%s", name ? name : "");
@@ -106,13 +105,13 @@ static int code_for_kernel(enum operation operation, int code)
 bool request_end(struct request *request, int status, const char *name)
 {
     /* Once this returns, on_interrupt is not running and will not run. */
-    fuse_req_interrupt_func(request->fuse, NULL, NULL);
+    fuse_req_interrupt_func(request->fuse, nullptr, nullptr);
     if (request->is_signalled) {
         pthread_mutex_lock(&lock);
         LIST_REMOVE(request, in_signalled);
         pthread_mutex_unlock(&lock);
     }
-    work_bind(NULL);
+    work_bind(nullptr);
     bool is_fault = status < 0 && status != -ENODATA && status != -EINTR;
     int64_t duration = clock_now() - request->started;
     stats_record(request->operation, duration, is_fault);

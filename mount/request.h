@@ -27,7 +27,7 @@ void request_begin(struct request *request, fuse_req_t fuse, fuse_ino_t id,
 void request_charge(struct request *request, const struct node *node);
 
 /* Ends the request, and returns true if the caller is now to send its reply. A failure has been
- * answered, and logged with the path of the inode and of `name` in it, which may be NULL. */
+ * answered, and logged with the path of the inode and of `name` in it, which may be nullptr. */
 bool request_end(struct request *request, int status, const char *name);
 
 /* Cancels the requests whose callers have been told to stop. Call it ten times a second. */

@@ -48,7 +48,7 @@ static int add_thread(void)
 {
     if (server.thread_count == MOST_THREADS || server.is_stopping)
         return 0;
-    TRY(threads_spawn(&server.threads[server.thread_count], serve, NULL));
+    TRY(threads_spawn(&server.threads[server.thread_count], serve, nullptr));
     server.thread_count++;
     server.spare_count++;
     return 0;
@@ -94,8 +94,8 @@ static uint64_t become_receiver(void)
  * from decoding. Nor does it pay on a core that another thread wants, most likely the caller. */
 static bool keep_polling(int64_t since)
 {
-    static _Thread_local int64_t rests_until;
-    static _Thread_local uint64_t long_yields; /* in a row */
+    static thread_local int64_t rests_until;
+    static thread_local uint64_t long_yields; /* in a row */
     int64_t now = clock_now();
     if (threads_count() == 1 || !threads_are_idle() || now - since >= POLL_FOR || now < rests_until)
         return false;
@@ -168,7 +168,7 @@ static void process(const struct fuse_buf *buffer)
 
 static void *serve(void *unused)
 {
-    struct fuse_buf buffer = {0};
+    struct fuse_buf buffer = {};
     pthread_mutex_lock(&server.lock);
     for (uint64_t term = become_receiver(); term && !server.is_stopping;) {
         pthread_mutex_unlock(&server.lock);
@@ -217,5 +217,5 @@ void server_stop(void)
     if (server.thread_count > 0)
         eventfd_write(server.ended, 1);
     for (unsigned i = 0; i < server.thread_count; i++)
-        pthread_join(server.threads[i], NULL);
+        pthread_join(server.threads[i], nullptr);
 }

@@ -67,8 +67,8 @@ static int create_fuse_session(struct session *session, const char *given)
     /* Alone, the mounting user has shown by opening the source that they may read it, perhaps
      * through an ACL that mode bits cannot tell. Others are held to the bits. */
     bool is_shared = strstr(given, "allow_other") || strstr(given, "allow_root");
-    char *options = NULL;
-    struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
+    char *options = nullptr;
+    struct fuse_args arguments = FUSE_ARGS_INIT(0, nullptr);
     bool is_complete = name && fuse_opt_add_opt_escaped(&options, name) == 0 &&
                        (!*given || fuse_opt_add_opt(&options, given) == 0) &&
                        fuse_opt_add_opt(&options, "subtype=slabfs,ro,nosuid,nodev") == 0 &&
@@ -133,7 +133,7 @@ static int open_descriptors(struct session *session)
         (void)signal(SIGHUP, SIG_DFL);
         sigaddset(&signals, SIGHUP);
     }
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     (void)signal(SIGPIPE, SIG_IGN);
     if ((session->signals = signalfd(-1, &signals, SFD_CLOEXEC)) < 0 ||
         (session->ended = eventfd(0, EFD_CLOEXEC)) < 0)

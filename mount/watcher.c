@@ -96,7 +96,7 @@ static void take_name_back(struct fuse_session *session, const struct inode *ino
                                      strlen(inode->name));
 }
 
-/* NULL if the list is empty. The caller forgets it once. */
+/* nullptr if the list is empty. The caller forgets it once. */
 static struct inode *hold_first(struct inodes *inodes, const struct inode_list *list)
 {
     pthread_mutex_lock(&inodes->lock);
@@ -151,9 +151,9 @@ static size_t choose_oldest(struct inodes *inodes, struct dismissal *out)
         struct inode *inode = TAILQ_FIRST(&inodes->kept);
         move_to_end(inodes, inode, &inodes->dismissed);
         inode->holds++;
-        out[count++] = (struct dismissal){inode, inode->is_directory ? inode->node : NULL};
+        out[count++] = (struct dismissal){inode, inode->is_directory ? inode->node : nullptr};
         if (inode->is_directory)
-            inode->node = NULL;
+            inode->node = nullptr;
     }
     pthread_mutex_unlock(&inodes->lock);
     return count;
@@ -230,7 +230,7 @@ static void *watch(void *context)
             clock_wait(&inodes->watcher_woken, &inodes->lock, VERSION_CHECK_INTERVAL);
     }
     pthread_mutex_unlock(&inodes->lock);
-    return NULL;
+    return nullptr;
 }
 
 int watcher_start(struct inodes *inodes, struct fuse_session *session)
@@ -242,8 +242,8 @@ int watcher_start(struct inodes *inodes, struct fuse_session *session)
 void watcher_stop(struct inodes *inodes)
 {
     pthread_mutex_lock(&inodes->lock);
-    inodes->session = NULL;
+    inodes->session = nullptr;
     pthread_cond_signal(&inodes->watcher_woken);
     pthread_mutex_unlock(&inodes->lock);
-    pthread_join(inodes->watcher, NULL);
+    pthread_join(inodes->watcher, nullptr);
 }

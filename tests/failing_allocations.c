@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +22,7 @@ static bool should_fail(void)
     unsigned long number = ++allocations;
     const char *nth = getenv("FAIL_NTH");
     const char *path = getenv("FAIL_WHILE");
-    bool fails = nth ? number == strtoul(nth, NULL, 10)
+    bool fails = nth ? number == strtoul(nth, nullptr, 10)
                      : path && (number * 2654435761U >> 16) % 20 == 0 && access(path, F_OK) == 0;
     if (fails && nth)
         close(creat("allocation-failed", 0600));
@@ -33,15 +32,15 @@ static bool should_fail(void)
 
 void *malloc(size_t size)
 {
-    return should_fail() ? NULL : __libc_malloc(size);
+    return should_fail() ? nullptr : __libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return should_fail() ? NULL : __libc_calloc(nmemb, size);
+    return should_fail() ? nullptr : __libc_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-    return should_fail() ? NULL : __libc_realloc(ptr, size);
+    return should_fail() ? nullptr : __libc_realloc(ptr, size);
 }

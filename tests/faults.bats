@@ -30,7 +30,7 @@ END
 
 preload_failing_allocations() {
     [[ -z ${SLABFS_SANITIZER:-} ]] || skip "a sanitizer has its own allocator"
-    cc -D_GNU_SOURCE -shared -fPIC -o failing.so "$PROJECT/tests/failing_allocations.c"
+    compile_library failing.so "$PROJECT/tests/failing_allocations.c"
     SHIM=$PWD/failing.so
     PATHS=(1.h5/{x@5:2000.npy,x.info,virtual@::7.csv,group.json,.tree}
         table.txt.table/{by-key/dog.txt,nearest/cat.tsv})

@@ -55,6 +55,12 @@ mount_file() {
     mount_source "${@:2}" source.h5
 }
 
+# compile_library OUTPUT SOURCE [FLAG...]
+compile_library() {
+    # shellcheck disable=SC2086 # the compiler comes with its flags
+    ${COMPILER:-cc} -D_GNU_SOURCE -shared -fPIC -o "$@"
+}
+
 # lines_of [FILE] joins lines with spaces.
 lines_of() {
     paste -sd' ' "$@"

@@ -57,7 +57,7 @@ walk_past_a_shell() {
 }
 
 @test "a kernel that cannot prune keeps only the bare id of each directory" {
-    cc -D_GNU_SOURCE -shared -fPIC -o older.so "$PROJECT/tests/older_kernel.c"
+    compile_library older.so "$PROJECT/tests/older_kernel.c"
     python -m walked_files write_with_notes 1500
     ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/older.so \
         REFUSED=$PWD/refused mount_source --cache-size 64M data

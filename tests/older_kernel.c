@@ -14,7 +14,7 @@ enum {
 
 ssize_t writev(int fd, const struct iovec *iovec, int count)
 {
-    const struct fuse_out_header *header = count > 0 ? iovec->iov_base : NULL;
+    const struct fuse_out_header *header = count > 0 ? iovec->iov_base : nullptr;
     if (header && iovec->iov_len >= sizeof *header && header->unique == 0 &&
         header->error == NOTIFY_PRUNE) {
         const char *mark = getenv("REFUSED");
@@ -23,6 +23,6 @@ ssize_t writev(int fd, const struct iovec *iovec, int count)
         errno = EINVAL;
         return -1;
     }
-    __typeof__(writev) *real = (__typeof__(writev) *)dlsym(RTLD_NEXT, "writev");
+    typeof(writev) *real = (typeof(writev) *)dlsym(RTLD_NEXT, "writev");
     return real(fd, iovec, count);
 }

@@ -9,8 +9,8 @@ setup_file() {
     python -m hdf5_files moody moody.h5
     mkdir plugins
     # shellcheck disable=SC2046 # the flags are several words
-    cc -shared -fPIC $(pkg-config --cflags hdf5) -o plugins/libmoody.so \
-        "$PROJECT/tests/plugins/moody_filter.c"
+    compile_library plugins/libmoody.so "$PROJECT/tests/plugins/moody_filter.c" \
+        $(pkg-config --cflags hdf5)
 }
 
 mount_moody() {
@@ -35,7 +35,7 @@ holds() {
 @test "a plugin that brings the shared libhdf5 with it works too" {
     mkdir linked
     # shellcheck disable=SC2046 # the flags are several words
-    cc -shared -fPIC -o linked/libmoody.so "$PROJECT/tests/plugins/moody_filter.c" \
+    compile_library linked/libmoody.so "$PROJECT/tests/plugins/moody_filter.c" \
         $(pkg-config --cflags --libs hdf5)
     HDF5_PLUGIN_PATH=$PWD/linked mount_source "$BATS_FILE_TMPDIR/moody.h5"
     holds fine 1024
@@ -77,7 +77,7 @@ END
     cat mnt/s0{0..2}/c{00..39} >values
     eventually test -e loaded
     cat mnt/s0{3,4}/c{00..39} >>values
-    same "$(tr -s A-Z <values) $(wc -c <values)" "ABCDE 200"
+    same "$(tr -s "[:upper:]" <values) $(wc -c <values)" "ABCDE 200"
     # A reader without a worker would have waited until a hung one was given up.
     same "$(statistic .workers.replaced)" 0
 }

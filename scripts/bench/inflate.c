@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/clock.h"
 
@@ -18,12 +19,13 @@ static _Atomic size_t next_chunk;
 
 static void read_chunks(const char *path)
 {
+    static struct arena arena;
     FILE *file = fopen(path, "r");
     if (!file)
         err(1, "cannot open %s", path);
     uint64_t size;
     while (fread(&size, sizeof size, 1, file) == 1) {
-        char *data = malloc(size);
+        char *data = arena_allocate(&arena, size);
         if (!data || fread(data, 1, size, file) != size)
             errx(1, "cannot read a chunk of %s", path);
         buffer_append(&chunks, &(struct span){data, size}, sizeof(struct span));
@@ -41,7 +43,7 @@ static void *inflate_chunks(void *unused)
     const struct span *all = (const struct span *)chunks.data;
     for (size_t i = next_chunk++; i < chunks.size / sizeof *all; i = next_chunk++)
         if (libdeflate_zlib_decompress(decompressor, all[i].data, all[i].size, out, inflated_size,
-                                       NULL) != LIBDEFLATE_SUCCESS)
+                                       nullptr) != LIBDEFLATE_SUCCESS)
             errx(1, "chunk %zu does not inflate to %zu bytes", i, inflated_size);
     free(out);
     libdeflate_free_decompressor(decompressor);
@@ -53,7 +55,7 @@ int main(int count, char **arguments)
     if (count != 3)
         errx(2, "give CHUNKS SIZE");
     read_chunks(arguments[1]);
-    inflated_size = strtoull(arguments[2], NULL, 10);
+    inflated_size = strtoull(arguments[2], nullptr, 10);
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) < 0)
         err(1, "cannot count the cores");
@@ -62,10 +64,10 @@ int main(int count, char **arguments)
     int thread_count = CPU_COUNT(&cores);
     int64_t start = clock_now();
     for (int i = 0; i < thread_count; i++)
-        if (pthread_create(&threads[i], NULL, inflate_chunks, NULL) != 0)
+        if (pthread_create(&threads[i], nullptr, inflate_chunks, nullptr) != 0)
             errx(1, "cannot start a thread");
     for (int i = 0; i < thread_count; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     printf("%.9f\n", (double)(clock_now() - start) / SECOND);
     return 0;
 }

@@ -45,7 +45,7 @@ static int measure(char **paths)
     TRY(read_lines(paths[0], &arena, &known));
     TRY(read_lines(paths[1], &arena, &queries));
     uint64_t known_count = known.size / sizeof(struct span);
-    TRY(array_in_memory(dtype_string(), 1, &known_count, known.data, NULL, &array));
+    TRY(array_in_memory(dtype_string(), 1, &known_count, known.data, nullptr, &array));
     TRY(keys_from_array(array, &keys));
     size_t count = queries.size / sizeof(struct span);
     uint64_t *rows = arena_allocate(&arena, count * sizeof *rows);

@@ -23,4 +23,4 @@ scaling: all $(BUILD)/bench/lock_times.so
 
 $(BUILD)/bench/lock_times.so: scripts/bench/scaling/lock_times.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(COMPILE) $(CFLAGS) -shared -fPIC -o $@ $<
+	$(CC) $(C_STANDARD) $(COMPILE) $(CFLAGS) -shared -fPIC -o $@ $<

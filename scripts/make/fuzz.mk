@@ -7,7 +7,7 @@ FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link $(MEMORY_CHECKS)
 
 .PHONY: fuzz run-fuzzers
 fuzz:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz $(CLANG) \
 	    CFLAGS='$(FUZZ_CFLAGS)' run-fuzzers
 
 run-fuzzers: $(FUZZ_PROGRAMS)

@@ -12,7 +12,7 @@ TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(wildcard $(C_F
 lint: lint-format lint-layers lint-shell lint-python lint-tidy
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
 
 lint-layers:
 	@scripts/check-layers
@@ -28,6 +28,6 @@ lint-tidy: $(TIDY_STAMPS)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard src/*/*.h src/*/*/*.h mount/*.h)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(if $(filter %.cc,$<),-std=c++17,-std=gnu11) $(INCLUDES) \
+	@clang-tidy-$(LLVM) --quiet $< -- $(if $(filter %.cc,$<),$(CXX_STANDARD),$(C_STANDARD)) $(INCLUDES) \
 	    $(DEFINES) -Wall -Wextra -fno-caret-diagnostics
 	@touch $@

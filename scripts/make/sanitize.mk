@@ -7,7 +7,7 @@ PROFILES := $(abspath $(BUILD))/address/profiles
 
 # clang, because gcc's UndefinedBehaviorSanitizer ignores log_path beside AddressSanitizer.
 # Shared libraries, so that libhdf5's own leaks can be told by its name.
-SANITIZE = $(MAKE) --no-print-directory BUILD=$(BUILD)/$* CC=clang CXX=clang++ STATIC=no \
+SANITIZE = $(MAKE) --no-print-directory BUILD=$(BUILD)/$* $(CLANG) STATIC=no \
            SLABFS_SANITIZER=$* CFLAGS='-O1 -g -fno-omit-frame-pointer $(SANITIZE_$*)'
 SANITIZE_thread := -fsanitize=thread
 # The checks left out need the C++ runtime, which slabfs does not link.
@@ -29,4 +29,4 @@ test-thread: test-%:
 	@+$(SANITIZE) test TAGS=concurrent
 
 coverage:
-	@scripts/check-coverage $(BUILD)/address $(MINIMUM_COVERAGE)
+	@scripts/check-coverage $(BUILD)/address $(MINIMUM_COVERAGE) $(LLVM)

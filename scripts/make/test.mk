@@ -8,7 +8,8 @@ CHOSEN_TESTS := $(patsubst %.c,$(BUILD)/%,$(TESTS))
 test-programs: all $(filter $(UNIT_PROGRAMS),$(CHOSEN_TESTS))
 
 test: test-programs
-	@SLABFS=$(abspath $(BUILD))/slabfs TAGS='$(TAGS)' scripts/run-tests $(BUILD) $(CHOSEN_TESTS)
+	@SLABFS=$(abspath $(BUILD))/slabfs TAGS='$(TAGS)' COMPILER='$(CC) $(C_STANDARD)' \
+	    scripts/run-tests $(BUILD) $(CHOSEN_TESTS)
 
 # A test that needs link flags of its own, such as --wrap, names them on a line "// link: FLAGS".
 $(UNIT_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)

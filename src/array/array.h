@@ -7,7 +7,7 @@
 #include "array/selection.h"
 #include "base/arena.h"
 
-/* What reading a selection would cost. Start from {0}; each array adds its share. */
+/* What reading a selection would cost. Start from {}; each array adds its share. */
 struct plan {
     const char *route; /* "direct", "chunks", "mapped", "library", "parsed" or "memory" */
     uint64_t chunks;
@@ -20,7 +20,7 @@ struct array;
 struct array_ops {
     /* Writes the selected elements to `out`, densely and in C order. The selection is in bounds
      * and not empty. Spans in them point into `arena`, or into memory that lives as long as the
-     * array. `arena` may be NULL if the type is not variable. */
+     * array. `arena` may be nullptr if the type is not variable. */
     int (*read)(struct array *array, const struct selection *selection, void *out,
                 struct arena *arena);
     /* Optional. Reads no values. Without it, a selection costs what it does in `base`. */
@@ -33,7 +33,7 @@ struct array_ops {
 struct array {
     struct refs refs;
     const struct array_ops *ops;
-    struct array *base; /* the array that this one is around, or NULL */
+    struct array *base; /* the array that this one is around, or nullptr */
     struct dtype *type;
     int rank; /* 0 for a scalar */
     uint64_t count;

@@ -6,11 +6,11 @@
 #include "array/array.h"
 
 /* Serves `values`, which lie in `arena` or outlive the array. Takes over the contents of `arena`,
- * also on failure, unless that is NULL. */
+ * also on failure, unless that is nullptr. */
 int array_in_memory(struct dtype *type, int rank, const uint64_t *shape, const void *values,
                     struct arena *arena, struct array **out);
 
-/* The values of an array that array_in_memory made; NULL for any other. */
+/* The values of an array that array_in_memory made; nullptr for any other. */
 const void *array_values(const struct array *array);
 
 /* The elements `selection` of `base`, without each axis i whose bit is set in `dropped`. The
@@ -41,5 +41,5 @@ int array_unfold(struct array *base, struct array **out);
 int array_transpose(struct array *base, struct array **out);
 
 /* `base`, extended to a `shape` that is nowhere smaller, with copies of the first element of
- * `fill`, which has the same type. A NULL `fill` is zeros. */
+ * `fill`, which has the same type. A null `fill` is zeros. */
 int array_pad(struct array *base, const uint64_t *shape, struct array *fill, struct array **out);

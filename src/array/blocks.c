@@ -44,7 +44,7 @@ static struct spare remove_spare(size_t index)
 
 static void *take_spare(size_t size)
 {
-    void *block = NULL;
+    void *block = nullptr;
     pthread_mutex_lock(&lock);
     for (size_t i = spare_count; !block && i-- > 0;)
         if (spares[i].size == size)
@@ -56,18 +56,18 @@ static void *take_spare(size_t size)
 static char *map_pages(size_t size, int flags)
 {
     char *start =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (start != MAP_FAILED)
         return start;
     error_set("out of memory for %zu bytes", size);
-    return NULL;
+    return nullptr;
 }
 
 static char *map_huge_pages(size_t size)
 {
     char *start = map_pages(size + HUGE_PAGE, 0);
     if (!start)
-        return NULL;
+        return nullptr;
     size_t before = -(uintptr_t)start % HUGE_PAGE;
     if (before)
         munmap(start, before);
@@ -127,7 +127,7 @@ void blocks_give(void *block, size_t size)
         free(block);
         return;
     }
-    struct spare oldest = {0};
+    struct spare oldest = {};
     pthread_mutex_lock(&lock);
     if (spare_count == COUNT_OF(spares))
         oldest = remove_spare(0);
@@ -142,7 +142,7 @@ void blocks_trim(size_t size)
 {
     while (spare_bytes > size) {
         pthread_mutex_lock(&lock);
-        struct spare oldest = spare_bytes > size ? remove_spare(0) : (struct spare){0};
+        struct spare oldest = spare_bytes > size ? remove_spare(0) : (struct spare){};
         pthread_mutex_unlock(&lock);
         if (oldest.block)
             munmap(oldest.block, oldest.size);

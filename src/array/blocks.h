@@ -11,7 +11,7 @@
 /* What a block of `size` bytes really takes. */
 size_t blocks_footprint(size_t size);
 
-void *blocks_take(size_t size); /* NULL with the cause recorded */
+void *blocks_take(size_t size); /* nullptr with the cause recorded */
 void blocks_give(void *block, size_t size);
 
 /* Frees spare blocks, oldest first, until they take at most `size` bytes. */

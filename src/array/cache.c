@@ -91,7 +91,7 @@ static struct entry *find(struct cache_key key)
     for (struct map_link *link = map_first(&cache.entries, hash); link; link = map_next(link))
         if (memcmp(&CONTAINER_OF(link, struct entry, link)->key, &key, sizeof key) == 0)
             return CONTAINER_OF(link, struct entry, link);
-    return NULL;
+    return nullptr;
 }
 
 static void account(struct entry *entry, int sign)
@@ -171,7 +171,7 @@ static void *unlock(struct queue *doomed, size_t wanted)
     }
     if (trim_heap)
         malloc_trim(0);
-    void *block = wanted ? blocks_take(wanted) : NULL;
+    void *block = wanted ? blocks_take(wanted) : nullptr;
     if (has_freed || wanted)
         blocks_trim(spare);
     return block;
@@ -184,12 +184,12 @@ static struct cache_entry *create(struct cache_key key, size_t size, int64_t ahe
     struct entry *entry = allocate(1, sizeof *entry);
     if (!entry) {
         unlock(doomed, 0);
-        return NULL;
+        return nullptr;
     }
     *entry =
         (struct entry){.public.size = size,
                        .key = key,
-                       .tally = work_current() ? tally_ref(work_current()->tally) : NULL,
+                       .tally = work_current() ? tally_ref(work_current()->tally) : nullptr,
                        .cost = blocks_footprint(size) + (size < LARGE_BLOCK ? sizeof *entry : 0),
                        .ahead_since = ahead_since,
                        .holders = 1,
@@ -203,7 +203,7 @@ static struct cache_entry *create(struct cache_key key, size_t size, int64_t ahe
         return &entry->public;
     cache_settle(&entry->public, false);
     cache_release(&entry->public);
-    return NULL;
+    return nullptr;
 }
 
 static struct cache_entry *hold(struct entry *entry)
@@ -226,7 +226,7 @@ static int claim(struct cache_key key, size_t size, bool wait, struct cache_entr
         status = work_wait(&cache.settled, &cache.lock);
     if (!entry && status == 0)
         return (*out = create(key, size, 0, &doomed)) ? CACHE_CLAIMED : -ENOMEM;
-    *out = status == 0 && entry->is_ready ? hold(entry) : NULL;
+    *out = status == 0 && entry->is_ready ? hold(entry) : nullptr;
     pthread_mutex_unlock(&cache.lock);
     TRY(status);
     return *out ? CACHE_HIT : CACHE_BUSY;
@@ -272,7 +272,7 @@ int cache_get(struct cache_key key, size_t size, int (*fill)(void *context, void
     cache_settle(*out, status >= 0);
     if (status < 0) {
         cache_release(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return MIN(status, 0);
 }
@@ -294,7 +294,7 @@ struct cache_entry *cache_find(struct cache_key key)
 {
     pthread_mutex_lock(&cache.lock);
     struct entry *entry = find(key);
-    struct cache_entry *held = entry && entry->is_ready ? hold(entry) : NULL;
+    struct cache_entry *held = entry && entry->is_ready ? hold(entry) : nullptr;
     pthread_mutex_unlock(&cache.lock);
     return held;
 }

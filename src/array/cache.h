@@ -33,7 +33,7 @@ int cache_get(struct cache_key key, size_t size, int (*fill)(void *context, void
 /* Keeps a copy of `size` bytes under `key`, unless it has an entry already. */
 int cache_put(struct cache_key key, const void *data, size_t size);
 
-/* Holds the entry if it is ready, else returns NULL. */
+/* Holds the entry if it is ready, else returns nullptr. */
 struct cache_entry *cache_find(struct cache_key key);
 
 enum cache_claim {
@@ -47,18 +47,18 @@ int cache_claim(struct cache_key key, size_t size, struct cache_entry **out);
 void cache_settle(struct cache_entry *claimed, bool filled);
 
 /* Claims an absent entry that a reader will want soon; it is the last to be evicted until then.
- * NULL if it is there already, or if half of the cache is waiting for its readers. */
+ * nullptr if it is there already, or if half of the cache is waiting for its readers. */
 struct cache_entry *cache_claim_ahead(struct cache_key key, size_t size);
 
-void cache_release(struct cache_entry *held); /* accepts NULL */
+void cache_release(struct cache_entry *held); /* accepts nullptr */
 
 /* Drops an entry that will not be wanted again, so that its memory is reused while still warm. */
 void cache_forget(struct cache_key key);
 
-/* Uninitialised temporary memory, or NULL with the cause recorded. It counts against the limit and
- * is recycled, which spares page faults. */
+/* Uninitialised temporary memory, or nullptr with the cause recorded. It counts against the limit
+ * and is recycled, which spares page faults. */
 void *cache_borrow(size_t size);
-void cache_return(void *block, size_t size); /* accepts NULL */
+void cache_return(void *block, size_t size); /* accepts nullptr */
 
 /* Frees everything that is not held. */
 void cache_clear(void);

@@ -1,5 +1,7 @@
 #include "array/chunked.h"
 
+#include <stdckdint.h>
+
 #include "array/cache.h"
 #include "base/stats.h"
 #include "base/threads.h"
@@ -31,13 +33,13 @@ struct part {
     uint64_t index;
     struct selection from, to;
     bool is_whole; /* all of the chunk that lies inside the array */
-    char *place;   /* where it goes, if it is one run of the output; else NULL */
+    char *place;   /* where it goes, if it is one run of the output; else nullptr */
 };
 
 /* A chunk of a batch that is not in the cache. */
 struct missing {
     uint64_t number;           /* among the touched chunks */
-    struct cache_entry *entry; /* claimed, or NULL */
+    struct cache_entry *entry; /* claimed, or nullptr */
     bool is_in_place;
 };
 
@@ -81,7 +83,7 @@ static void find_part(const struct reading *reading, uint64_t number, struct par
         out_offset += first * out_stride;
         out_stride *= axis.count;
     }
-    part->place = is_one_run ? reading->out + out_offset : NULL;
+    part->place = is_one_run ? reading->out + out_offset : nullptr;
 }
 
 static struct cache_key key_of(const struct reading *reading, uint64_t index)
@@ -127,7 +129,7 @@ static int read_in_part(const struct reading *reading, const struct part *part)
         return -ENOMEM;
     int status = reading->store->read_part(reading->array, part->index, &part->from, values);
     if (status == 0)
-        selection_copy(reading->array->type->size, values, NULL, &part->from, reading->out,
+        selection_copy(reading->array->type->size, values, nullptr, &part->from, reading->out,
                        reading->out_shape, &part->to);
     cache_return(values, size);
     return status;
@@ -151,7 +153,7 @@ static int sort_chunk(const struct reading *reading, uint64_t number, struct bat
     if (in_part)
         return in_part < 0 ? in_part : read_in_part(reading, &part);
 
-    struct cache_entry *entry = NULL;
+    struct cache_entry *entry = nullptr;
     int claim = CACHE_CLAIMED;
     if (part.is_whole ? reading->keeps_whole : reading->keeps_partial)
         TRY(claim = cache_claim(key_of(reading, part.index), reading->chunk_size, &entry));
@@ -165,7 +167,7 @@ static int sort_chunk(const struct reading *reading, uint64_t number, struct bat
         batch->busy[batch->busy_count++] = number;
     } else {
         bool in_place = !entry && part.place && size_of_part(reading, &part) == reading->chunk_size;
-        void *out = in_place ? part.place : NULL;
+        void *out = in_place ? part.place : nullptr;
         batch->scratch_size += entry || in_place ? 0 : reading->spacing;
         batch->requests[batch->missing_count] =
             (struct chunk_request){part.index, entry ? entry->data : out};
@@ -223,7 +225,7 @@ static size_t copy_abreast(const struct reading *reading, const struct batch *ba
 /* Settles the batch's claims whatever `status` is, and returns the first failure. */
 static int load_missing(const struct reading *reading, struct batch *batch, int status)
 {
-    char *scratch = NULL;
+    char *scratch = nullptr;
     if (status == 0 && batch->scratch_size && !(scratch = cache_borrow(batch->scratch_size)))
         status = -ENOMEM;
     for (size_t i = 0, used = 0; scratch && i < batch->missing_count; i++)
@@ -329,7 +331,7 @@ void chunked_plan(const struct array *array, const struct selection *selection, 
         total *= chunks_touched(selection->axes[i], array->tile[i]);
     uint64_t bytes;
     plan->chunks += total;
-    if (__builtin_mul_overflow(total, array_tile_size(array), &bytes) ||
-        __builtin_add_overflow(plan->bytes_decoded, bytes, &plan->bytes_decoded))
+    if (ckd_mul(&bytes, total, array_tile_size(array)) ||
+        ckd_add(&plan->bytes_decoded, plan->bytes_decoded, bytes))
         plan->bytes_decoded = UINT64_MAX;
 }

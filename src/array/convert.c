@@ -39,7 +39,7 @@ static int convert_run(struct conversion_job job, struct array *part, uint64_t f
     char *values = cache_borrow(size);
     if (!values)
         return -ENOMEM;
-    struct arena temporary = {0};
+    struct arena temporary = {};
     job.values = values;
     job.out += first * job.self->array.type->size;
     int status = array_read_run(part, first, job.count, values,
@@ -77,7 +77,7 @@ static int converted_read(struct array *array, const struct selection *selection
     struct pace pace = scan_pace_for(job.part, job.part->type->size);
     job.piece = job.part->count * pace.weight <= 4 * MIB ? job.part->count : pace.piece;
     int status = threads_pipeline(divide_up(job.part->count, job.piece), pace.depth, convert_piece,
-                                  NULL, &job);
+                                  nullptr, &job);
     array_unref(job.part);
     return status;
 }

@@ -37,7 +37,7 @@ struct dtype *dtype_number(enum dtype_kind kind, size_t size)
     for (size_t i = 2; i < COUNT_OF(shared); i++)
         if (shared[i].kind == kind && shared[i].size == size)
             return &shared[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_shared(const struct dtype *type)
@@ -102,7 +102,7 @@ static int create(struct dtype draft, const uint64_t *shape, const struct dtype_
     char *names = (char *)(type->members + draft.member_count);
     size_t offset = 0;
     for (size_t i = 0; i < draft.member_count; i++) {
-        struct dtype *field = draft.kind == DTYPE_COMPOUND ? dtype_ref(members[i].type) : NULL;
+        struct dtype *field = draft.kind == DTYPE_COMPOUND ? dtype_ref(members[i].type) : nullptr;
         type->members[i] = (struct dtype_member){names, field, offset, members[i].value};
         names = stpcpy(names, members[i].name) + 1;
         offset += field ? field->size : 0;
@@ -113,7 +113,7 @@ static int create(struct dtype draft, const uint64_t *shape, const struct dtype_
 
 int dtype_new_bytes(enum dtype_kind chars_or_opaque, size_t size, struct dtype **out)
 {
-    return create((struct dtype){.kind = chars_or_opaque, .size = size}, NULL, NULL, out);
+    return create((struct dtype){.kind = chars_or_opaque, .size = size}, nullptr, nullptr, out);
 }
 
 int dtype_new_around(enum dtype_kind complex_sequence_or_optional, struct dtype *base,
@@ -125,7 +125,7 @@ int dtype_new_around(enum dtype_kind complex_sequence_or_optional, struct dtype 
         draft.size = sizeof(struct span);
     else
         draft.size = draft.kind == DTYPE_COMPLEX ? 2 * base->size : base->size + 1;
-    return create(draft, NULL, NULL, out);
+    return create(draft, nullptr, nullptr, out);
 }
 
 int dtype_new_array(struct dtype *base, int rank, const uint64_t *shape, struct dtype **out)
@@ -136,7 +136,7 @@ int dtype_new_array(struct dtype *base, int rank, const uint64_t *shape, struct 
     for (int i = 0; i < rank; i++)
         TRY(multiply_sizes(size, shape[i], &size));
     struct dtype draft = {.kind = DTYPE_ARRAY, .size = size, .base = base, .rank = rank};
-    return create(draft, shape, NULL, out);
+    return create(draft, shape, nullptr, out);
 }
 
 int dtype_new_enum(struct dtype *base, const struct dtype_member *members, size_t count,
@@ -144,7 +144,7 @@ int dtype_new_enum(struct dtype *base, const struct dtype_member *members, size_
 {
     struct dtype draft = {
         .kind = DTYPE_ENUM, .size = base->size, .base = base, .member_count = count};
-    return create(draft, NULL, members, out);
+    return create(draft, nullptr, members, out);
 }
 
 int dtype_new_compound(const struct dtype_member *members, size_t count, struct dtype **out)
@@ -154,7 +154,7 @@ int dtype_new_compound(const struct dtype_member *members, size_t count, struct 
         draft.size += members[i].type->size;
         contain(&draft, members[i].type);
     }
-    return create(draft, NULL, members, out);
+    return create(draft, nullptr, members, out);
 }
 
 bool dtype_equal(const struct dtype *a, const struct dtype *b)
@@ -179,5 +179,5 @@ const struct dtype_member *dtype_find_member(const struct dtype *type, struct sp
     for (size_t i = 0; i < type->member_count; i++)
         if (span_is(name, type->members[i].name))
             return &type->members[i];
-    return NULL;
+    return nullptr;
 }

@@ -50,8 +50,8 @@ struct dtype {
     struct dtype_member *members;
 };
 
-/* The shared INT, UINT, FLOAT, BFLOAT or BOOL type of this size; NULL if there is none. These and
- * the string types are static: they need no reference, and taking one does no harm. */
+/* The shared INT, UINT, FLOAT, BFLOAT or BOOL type of this size; nullptr if there is none. These
+ * and the string types are static: they need no reference, and taking one does no harm. */
 struct dtype *dtype_number(enum dtype_kind kind, size_t size);
 struct dtype *dtype_string(void);
 /* A string that is the path of an object, from the root of its file; empty if it leads nowhere. */
@@ -68,7 +68,7 @@ int dtype_new_enum(struct dtype *base, const struct dtype_member *members, size_
 int dtype_new_compound(const struct dtype_member *members, size_t count, struct dtype **out);
 
 struct dtype *dtype_ref(struct dtype *type);
-void dtype_unref(struct dtype *type); /* accepts NULL, as every unref does */
+void dtype_unref(struct dtype *type); /* accepts nullptr, as every unref does */
 
 bool dtype_equal(const struct dtype *a, const struct dtype *b);
 const struct dtype_member *dtype_find_member(const struct dtype *type, struct span name);

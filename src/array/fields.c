@@ -7,9 +7,8 @@ struct picking {
     struct dtype_member fields[]; /* offsets in the base's elements, whose type outlives us */
 };
 
-static int pick(void *context, const void *from, size_t count, void *to, struct arena *arena)
+static int pick(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     const struct picking *picking = context;
     struct box_copy box = {.rank = 1,
                            .count = {count},
@@ -75,8 +74,8 @@ int array_pick_fields(struct array *base, const struct span *names, size_t count
         return -ENOMEM;
     picking->from_size = base->type->size;
     picking->count = count;
-    struct dtype *type = NULL;
-    struct arena arena = {0};
+    struct dtype *type = nullptr;
+    struct arena arena = {};
     int status = find_fields(base->type, names, picking, &arena);
     if (status == 0 && count == 1)
         type = dtype_ref(picking->fields[0].type);
@@ -88,7 +87,7 @@ int array_pick_fields(struct array *base, const struct span *names, size_t count
         return status;
     }
 
-    struct array *picked = NULL;
+    struct array *picked = nullptr;
     status = array_convert(base, type, (struct conversion){pick, free, picking}, &picked);
     if (status == 0)
         status = array_unfold(picked, out);

@@ -8,11 +8,10 @@ struct in_memory {
 };
 
 static int in_memory_read(struct array *array, const struct selection *selection, void *out,
-                          struct arena *arena)
+                          struct arena *)
 {
-    (void)arena;
     struct in_memory *self = (struct in_memory *)array;
-    selection_copy(array->type->size, self->values, array->shape, selection, out, NULL, NULL);
+    selection_copy(array->type->size, self->values, array->shape, selection, out, nullptr, nullptr);
     return 0;
 }
 
@@ -25,7 +24,7 @@ static const struct array_ops ops = {.read = in_memory_read, .destroy = in_memor
 
 const void *array_values(const struct array *array)
 {
-    return array->ops == &ops ? ((const struct in_memory *)array)->values : NULL;
+    return array->ops == &ops ? ((const struct in_memory *)array)->values : nullptr;
 }
 
 int array_in_memory(struct dtype *type, int rank, const uint64_t *shape, const void *values,
@@ -37,7 +36,7 @@ int array_in_memory(struct dtype *type, int rank, const uint64_t *shape, const v
         self->values = values;
         if (arena) {
             self->arena = *arena;
-            *arena = (struct arena){0};
+            *arena = (struct arena){};
         }
     } else if (arena) {
         arena_free(arena);

@@ -45,8 +45,8 @@ static int padded_read(struct array *array, const struct selection *selection, v
         return -ENOMEM;
     int status = array_read(array->base, &stored, values, arena);
     if (status == 0) {
-        uint64_t stored_shape[MAX_RANK] = {0};
-        uint64_t out_shape[MAX_RANK] = {0};
+        uint64_t stored_shape[MAX_RANK] = {};
+        uint64_t out_shape[MAX_RANK] = {};
         for (int axis = 0; axis < array->rank; axis++) {
             stored_shape[axis] = stored.axes[axis].count;
             out_shape[axis] = selection->axes[axis].count;

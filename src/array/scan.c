@@ -48,7 +48,7 @@ struct pace scan_pace_for(const struct array *array, size_t weight)
 static uint64_t mapped_cost(struct array *array, uint64_t count)
 {
     struct selection slab;
-    struct plan plan = {0};
+    struct plan plan = {};
     selection_from_run(&slab, array->rank, array->shape, 0, count);
     array_plan(array, &slab, &plan);
     return plan.chunks > 1 && strcmp(plan.route, "mapped") == 0 ? plan.bytes_decoded : 0;
@@ -72,7 +72,7 @@ static int sample_span_size(struct array *array, size_t *mean)
     for (size_t count = 4; count <= 1024; count *= 16) {
         size_t taken = MIN(count, array->count);
         void *values = allocate_uninitialised(taken, array->type->size);
-        struct arena arena = {0};
+        struct arena arena = {};
         int status = values ? array_read_run(array, 0, taken, values, &arena) : -ENOMEM;
         size_t size = arena.size;
         arena_free(&arena);
@@ -105,7 +105,7 @@ int scan_run(struct array *array, uint64_t first, size_t count, scan_visitor *vi
     void *values = cache_borrow(size);
     if (!values)
         return -ENOMEM;
-    struct arena arena = {0};
+    struct arena arena = {};
     int status = array_read_run(array, first, count, values, &arena);
     if (status == 0)
         status = visit(context, values, first, count);
@@ -134,6 +134,6 @@ int scan_array(struct array *array, scan_visitor *visit, void *context)
     struct pace pace;
     TRY(scan_pace(array, 0, &pace));
     struct scan scan = {array, pace.piece, visit, context};
-    return threads_pipeline(divide_up(array->count, pace.piece), pace.depth, scan_piece, NULL,
+    return threads_pipeline(divide_up(array->count, pace.piece), pace.depth, scan_piece, nullptr,
                             &scan);
 }

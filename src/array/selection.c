@@ -56,6 +56,6 @@ void selection_copy(size_t item_size, const void *source, const uint64_t *from_s
         box.count[i] = from->axes[i].count;
     size_t from_start = selection_strides(from, from_shape, item_size, box.from_stride);
     size_t to_start =
-        selection_strides(to ? to : from, to ? to_shape : NULL, item_size, box.to_stride);
+        selection_strides(to ? to : from, to ? to_shape : nullptr, item_size, box.to_stride);
     box_copy_run(&box, (const char *)source + from_start, (char *)destination + to_start);
 }

@@ -21,7 +21,8 @@ uint64_t selection_from_run(struct selection *out, int rank, const uint64_t *sha
                             uint64_t count);
 
 /* Sets the bytes between selected neighbours along each axis of a C-order array of `shape`, and
- * returns the offset of the first element. With `shape` NULL the selected elements lie densely. */
+ * returns the offset of the first element. With `shape` nullptr the selected elements lie densely.
+ */
 size_t selection_strides(const struct selection *selection, const uint64_t *shape, size_t item_size,
                          size_t *strides);
 
@@ -39,8 +40,8 @@ struct box_copy {
 void box_copy_run(const struct box_copy *box, const void *from, void *to);
 
 /* Copies the elements `from` of a C-order array of `from_shape` to the elements `to` of another.
- * Both selections have the same counts. With `from_shape` NULL the source is dense, and with `to`
- * NULL the destination is. */
+ * Both selections have the same counts. With `from_shape` nullptr the source is dense, and with
+ * `to` nullptr the destination is. */
 void selection_copy(size_t item_size, const void *source, const uint64_t *from_shape,
                     const struct selection *from, void *destination, const uint64_t *to_shape,
                     const struct selection *to);

@@ -41,7 +41,7 @@ static int unfolded_read(struct array *array, const struct selection *selection,
     void *values = cache_borrow(size);
     int status = values ? array_read(array->base, &outer, values, arena) : -ENOMEM;
     if (status == 0)
-        selection_copy(array->type->size, values, shape, &inner, out, NULL, NULL);
+        selection_copy(array->type->size, values, shape, &inner, out, nullptr, nullptr);
     cache_return(values, size);
     return status;
 }

@@ -2,7 +2,7 @@
 
 #include "base/vector.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are used as they are served");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are used as they are served");
 
 uint64_t value_integer(const struct dtype *type, const void *element)
 {
@@ -39,7 +39,7 @@ static inline float float_of_half(uint16_t bits)
                          (normal & ~is_subnormal));
 }
 
-#define KEY(kind, size) ((size_t)(kind)*32 + (size))
+#define KEY(kind, size) ((size_t)(kind) * 32 + (size))
 
 #define CAST_CASE(kind, stored, widen)                                                             \
     case KEY(kind, sizeof(stored)):                                                                \

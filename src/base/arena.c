@@ -5,7 +5,7 @@
 struct arena_block {
     struct arena_block *older;
     size_t used, capacity;
-    _Alignas(16) char data[];
+    alignas(16) char data[];
 };
 
 static struct arena_block *block_with_room(struct arena *arena, size_t size)
@@ -18,7 +18,7 @@ static struct arena_block *block_with_room(struct arena *arena, size_t size)
     size_t capacity = MAX(size, usual);
     struct arena_block *block = allocate_uninitialised(1, sizeof *block + capacity);
     if (!block)
-        return NULL;
+        return nullptr;
     /* A block that is full at once goes behind the newest, which may still have room. */
     struct arena_block **place = newest && size > usual ? &newest->older : &arena->newest;
     *block = (struct arena_block){.older = *place, .capacity = capacity};
@@ -28,7 +28,7 @@ static struct arena_block *block_with_room(struct arena *arena, size_t size)
 
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    void *memory = NULL;
+    void *memory = nullptr;
     pthread_mutex_lock(&arena->lock);
     if (size > ARENA_LIMIT - arena->size) {
         error_set("one read needs more than %zu GiB for its values", ARENA_LIMIT / GIB);
@@ -49,7 +49,7 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
     char *copy = arena_allocate(arena, size + 1);
     if (!copy)
-        return NULL;
+        return nullptr;
     if (size)
         memcpy(copy, data, size);
     copy[size] = '\0';

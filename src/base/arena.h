@@ -1,4 +1,4 @@
-/* arena.h: many allocations with one lifetime. Start from {0}; safe to share between threads. */
+/* arena.h: many allocations with one lifetime. Start from {}; safe to share between threads. */
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ struct arena {
     size_t size; /* bytes handed out */
 };
 
-/* Uninitialised and aligned to 8 bytes, or NULL with the cause recorded. It takes a lock, so
+/* Uninitialised and aligned to 8 bytes, or nullptr with the cause recorded. It takes a lock, so
  * allocate once for a batch of values. */
 void *arena_allocate(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size); /* adds a NUL */

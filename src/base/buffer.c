@@ -16,7 +16,7 @@ char *buffer_grow(struct buffer *buffer, size_t extra)
     }
     buffer->failed = true;
     error_set("out of memory");
-    return NULL;
+    return nullptr;
 }
 
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
@@ -48,7 +48,7 @@ char *buffer_text(struct buffer *buffer)
 {
     char *end = buffer_reserve(buffer, 0);
     if (!end || buffer_status(buffer) < 0)
-        return NULL;
+        return nullptr;
     *end = '\0';
     return buffer->data;
 }
@@ -61,5 +61,5 @@ int buffer_status(const struct buffer *buffer)
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }

@@ -1,6 +1,6 @@
 /* buffer.h: growing bytes, which also serve as a growing list of structs.
  *
- * Start from {0}. A failed allocation sticks, so append freely and ask buffer_status once. */
+ * Start from {}. A failed allocation sticks, so append freely and ask buffer_status once. */
 #pragma once
 
 #include "base/memory.h"
@@ -15,10 +15,11 @@ struct buffer {
 
 char *buffer_grow(struct buffer *buffer, size_t extra);
 
-/* Room for `extra` bytes at the end, or NULL. The caller adds what it wrote to `size`. */
+/* Room for `extra` bytes at the end, or nullptr. The caller adds what it wrote to `size`. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (extra < buffer->capacity - buffer->size)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): with a capacity there is data */
         return buffer->data + buffer->size;
     return buffer_grow(buffer, extra);
 }
@@ -50,7 +51,7 @@ static inline struct span buffer_span(const struct buffer *buffer)
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 
-/* The contents with a NUL after them, or NULL after a failure. The buffer still owns them. */
+/* The contents with a NUL after them, or nullptr after a failure. The buffer still owns them. */
 char *buffer_text(struct buffer *buffer);
 
 /* -ENOMEM if anything was lost. */

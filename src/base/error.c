@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char sentence[ERROR_TEXT_SIZE];
+static thread_local char sentence[ERROR_TEXT_SIZE];
 
 void error_make_printable(char *text)
 {

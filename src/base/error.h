@@ -5,7 +5,6 @@
 #pragma once
 
 #include <errno.h>
-#include <stdbool.h>
 
 enum {
     ERROR_TEXT_SIZE = 1024

@@ -16,8 +16,8 @@ enum {
 /* Where the process first happened to be, so that several mounts do not all take the same. */
 static atomic_int home = -1;
 
-static _Thread_local bool is_kept;
-static _Thread_local cpu_set_t allowed; /* before it was kept */
+static thread_local bool is_kept;
+static thread_local cpu_set_t allowed; /* before it was kept */
 
 static bool confine(void)
 {
@@ -27,7 +27,7 @@ static bool confine(void)
     if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) < 0 ||
         CPU_COUNT(&allowed) != 2 || !CPU_ISSET(core, &allowed))
         return false;
-    cpu_set_t only = {0};
+    cpu_set_t only = {};
     CPU_SET(core, &only);
     return sched_setaffinity(0, sizeof only, &only) == 0;
 }
@@ -43,7 +43,7 @@ static void release(void)
 
 void home_core_keep(bool is_wanted)
 {
-    static _Thread_local bool was_wanted;
+    static thread_local bool was_wanted;
     if (is_wanted == was_wanted)
         return;
     was_wanted = is_wanted;
@@ -54,7 +54,7 @@ void home_core_keep(bool is_wanted)
 
 void home_core_give_way(void)
 {
-    static _Thread_local int64_t rests_until;
+    static thread_local int64_t rests_until;
     int64_t start = clock_now();
     if (!is_kept || start < rests_until)
         return;

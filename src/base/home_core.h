@@ -5,8 +5,6 @@
  * decoder runs out of work. With more cores there is an idle one to wake on. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Confines the calling thread to the home core, or frees it. Cheap when nothing changes. Free it
  * before it starts a thread or a process, which would stay confined for good. */
 void home_core_keep(bool is_wanted);

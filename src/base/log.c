@@ -34,7 +34,7 @@ void log_configure(enum log_sink sink)
 /* True if the line should also be sent on. */
 static bool remember(const char *text)
 {
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     struct line *last = &lines[(written + KEPT_LINES - 1) % KEPT_LINES];
     if (written > 0 && strcmp(last->text, text) == 0) {
         last->time = now;

@@ -21,7 +21,8 @@ static void push(struct map *map, struct map_link *link)
 
 static void resize(struct map *map, size_t bucket_count)
 {
-    struct map resized = {calloc(bucket_count, sizeof(void *)), NULL, bucket_count - 1, map->count};
+    struct map resized = {calloc(bucket_count, sizeof(void *)), nullptr, bucket_count - 1,
+                          map->count};
     if (!resized.buckets)
         return;
     for (size_t i = 0; i <= map->mask; i++) {
@@ -79,5 +80,5 @@ void map_clear(struct map *map, void (*release)(struct map_link *link))
         }
     }
     free(map->buckets);
-    *map = (struct map){0};
+    *map = (struct map){};
 }

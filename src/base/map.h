@@ -1,4 +1,4 @@
-/* map.h: a hash table of links that are embedded in their owners. Start from {0}; not locked. */
+/* map.h: a hash table of links that are embedded in their owners. Start from {}; not locked. */
 #pragma once
 
 #include "base/memory.h"
@@ -25,5 +25,5 @@ void map_remove(struct map *map, struct map_link *link);
 struct map_link *map_first(const struct map *map, uint64_t hash);
 struct map_link *map_next(const struct map_link *link);
 
-/* Empties the map, handing each link to `release` unless that is NULL. */
+/* Empties the map, handing each link to `release` unless that is nullptr. */
 void map_clear(struct map *map, void (*release)(struct map_link *link));

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,14 +20,14 @@ void *allocate(size_t count, size_t size)
 void *allocate_uninitialised(size_t count, size_t size)
 {
     size_t bytes;
-    return checked(__builtin_mul_overflow(count, size, &bytes) ? NULL : malloc(MAX(bytes, 1)));
+    return checked(ckd_mul(&bytes, count, size) ? nullptr : malloc(MAX(bytes, 1)));
 }
 
 char *copy_text(const char *text, size_t size)
 {
     char *copy = allocate_uninitialised(size + 1, 1);
     if (!copy)
-        return NULL;
+        return nullptr;
     if (size)
         memcpy(copy, text, size);
     copy[size] = '\0';
@@ -40,12 +41,12 @@ char *format_text(const char *format, ...)
     va_start(arguments, format);
     int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(size < 0 ? NULL : text);
+    return checked(size < 0 ? nullptr : text);
 }
 
 int multiply_sizes(uint64_t a, uint64_t b, uint64_t *product)
 {
-    if (__builtin_mul_overflow(a, b, product) || *product > INT64_MAX)
+    if (ckd_mul(product, a, b) || *product > INT64_MAX)
         return fail(EOVERFLOW, "it declares more than 8 EiB, the largest size of a file");
     return 0;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -15,9 +14,9 @@
 #define GIB ((size_t)1 << 30)
 #define CACHE_LINE ((size_t)64)
 #define COUNT_OF(items) (sizeof(items) / sizeof((items)[0]))
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
-/* These return NULL with the cause recorded; the caller returns -ENOMEM. Release with free(). */
+/* These return nullptr with the cause recorded; the caller returns -ENOMEM. Release with free(). */
 void *allocate(size_t count, size_t size); /* zeroed */
 void *allocate_uninitialised(size_t count, size_t size);
 char *copy_text(const char *text, size_t size); /* adds a NUL */

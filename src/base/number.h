@@ -28,7 +28,7 @@ size_t number_measure_float(float value);
 size_t number_measure_double(double value);
 
 /* Each parses the number at the start of [text, end), which may have a sign or be nan or inf, and
- * rounds correctly. Returns where it stopped, or NULL if there is no number. */
+ * rounds correctly. Returns where it stopped, or nullptr if there is no number. */
 const char *number_parse_float(const char *text, const char *end, float *value);
 const char *number_parse_double(const char *text, const char *end, double *value);
 

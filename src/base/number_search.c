@@ -2,7 +2,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,7 +94,7 @@ static bool reads_back(const struct long_decimal *decimal, long double value)
     char text[2 * NUMBER_ROOM];
     snprintf(text, sizeof text, "%.*se%d", decimal->count, decimal->digits,
              decimal->point - decimal->count);
-    return strtold(text, NULL) == value;
+    return strtold(text, nullptr) == value;
 }
 
 /* False if no decimal of `count` digits stands for `value`. */
@@ -104,7 +103,7 @@ static bool round_long(struct long_decimal *out, long double value, int count)
     char text[2 * NUMBER_ROOM];
     snprintf(text, sizeof text, "%.*Le", count - 1, value);
     const char *exponent = strrchr(text, 'e');
-    *out = (struct long_decimal){{text[0]}, count, (int)strtol(exponent + 1, NULL, 10) + 1};
+    *out = (struct long_decimal){{text[0]}, count, (int)strtol(exponent + 1, nullptr, 10) + 1};
     memcpy(out->digits + 1, exponent - (count - 1), (size_t)count - 1);
     if (reads_back(out, value))
         return true;
@@ -121,7 +120,7 @@ char *number_print_long_double(char *out, long double value)
 {
     if (value == 0 || !isfinite(value))
         return number_print_special(out, (double)value);
-    struct long_decimal best = {0}, tried;
+    struct long_decimal best = {}, tried;
     for (int fewest = 1, most = LDBL_DECIMAL_DIG; fewest <= most;) {
         int middle = (fewest + most + 1) / 2;
         if (round_long(&tried, fabsl(value), middle)) {

@@ -27,7 +27,7 @@ void progress_start(struct progress *progress, const char *activity, const char 
 static void draw(const struct progress *progress)
 {
     /* The subject may be a stranger's file name, which must not steer the terminal. */
-    char subject[SUBJECT_ROOM] = {0};
+    char subject[SUBJECT_ROOM] = {};
     for (size_t i = 0; i + 1 < sizeof subject && progress->subject[i]; i++) {
         char byte = progress->subject[i];
         subject[i] = (char)(byte >= ' ' && byte <= '~' ? byte : '?');

@@ -1,21 +1,20 @@
 /* settings.h: what the user asked for. Made once, never changed, and shared by reference. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct settings {
     const char *source;     /* as the user wrote it */
-    const char *mountpoint; /* canonical; NULL for a command that mounts nothing */
+    const char *mountpoint; /* canonical; nullptr for a command that mounts nothing */
 
     /* Canonical directories that links may lead into: SOURCE's, and each --allow-outside. */
     const char **allowed_roots;
     size_t allowed_root_count;
 
-    const char *view; /* a suffix without its dot, or NULL */
+    const char *view; /* a suffix without its dot, or nullptr */
     bool raw;
 
-    /* For tables. NULL where the command line is silent. */
+    /* For tables. nullptr where the command line is silent. */
     const char *format;
     const char *keys; /* a dataset's path, or a file's, relative to `working_directory` */
     const char *vectors;

@@ -1,7 +1,6 @@
 /* span.h: borrowed bytes, which may hold NUL and need not be UTF-8. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -41,14 +40,14 @@ static inline bool span_ends_with(struct span span, const char *suffix)
     return span.size >= size && span_is((struct span){span.data + span.size - size, size}, suffix);
 }
 
-/* Takes the text before the next `separator` off `rest`, whose data is NULL after the last. */
+/* Takes the text before the next `separator` off `rest`, whose data is nullptr after the last. */
 static inline bool span_next_part(struct span *rest, char separator, struct span *part)
 {
     if (!rest->data)
         return false;
     const char *end = (const char *)memchr(rest->data, separator, rest->size);
     *part = (struct span){rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    *rest = end ? (struct span){end + 1, rest->size - part->size - 1} : (struct span){NULL, 0};
+    *rest = end ? (struct span){end + 1, rest->size - part->size - 1} : (struct span){nullptr, 0};
     return true;
 }
 
@@ -56,6 +55,7 @@ static inline bool span_next_part(struct span *rest, char separator, struct span
 static inline bool span_to_index(struct span text, uint64_t limit, uint64_t *index)
 {
     *index = 0;
+    /* Not <stdckdint.h>, since C++ includes this too. */
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] < '0' || text.data[i] > '9' || __builtin_mul_overflow(*index, 10, index) ||
             __builtin_add_overflow(*index, text.data[i] - '0', index))

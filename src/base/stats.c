@@ -8,7 +8,7 @@ enum {
 
 /* A cache line each, so that threads counting different things do not meet. */
 static struct {
-    _Alignas(64) atomic_int_fast64_t value;
+    alignas(64) atomic_int_fast64_t value;
 } counters[COUNTER_KINDS];
 
 static struct {

@@ -5,8 +5,8 @@
 
 struct tally;
 
-/* A reference to the tally of this dataset path, or NULL without memory. Every function here
- * accepts NULL. Of the tallies that nobody holds, only the heaviest are kept. */
+/* A reference to the tally of this dataset path, or nullptr without memory. Every function here
+ * accepts nullptr. Of the tallies that nobody holds, only the heaviest are kept. */
 struct tally *tally_open(const char *path);
 struct tally *tally_ref(struct tally *tally);
 void tally_unref(struct tally *tally);

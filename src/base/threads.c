@@ -52,7 +52,7 @@ static struct {
           .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
 
 /* The first thread of the pool. The others, its helpers, take tasks only in a hurry. */
-static _Thread_local bool is_feeder;
+static thread_local bool is_feeder;
 
 void threads_configure(unsigned count)
 {
@@ -110,7 +110,7 @@ static bool help_a_loop(void)
     home_core_keep(false);
     work_bind(loop->work);
     run_steps(loop);
-    work_bind(NULL);
+    work_bind(nullptr);
     pthread_mutex_lock(&pool.lock);
     if (--loop->helpers == 0)
         pthread_cond_signal(&loop->helpers_left);
@@ -162,7 +162,7 @@ static void *serve(void *self)
         await_work();
     }
     pthread_mutex_unlock(&pool.lock);
-    return NULL;
+    return nullptr;
 }
 
 /* Called with the lock held, and drops it first, so that the woken do not wait for it. */
@@ -282,8 +282,8 @@ int threads_spawn(pthread_t *thread, void *(*run)(void *context), void *context)
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    int code = pthread_create(thread, NULL, run, context);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int code = pthread_create(thread, nullptr, run, context);
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     errno = code;
     return code ? fail_errno("cannot start a thread") : 0;
 }
@@ -299,5 +299,5 @@ void threads_stop(void)
     pthread_cond_broadcast(&pool.helper_woken);
     pthread_mutex_unlock(&pool.lock);
     for (unsigned i = 0; i < started; i++)
-        pthread_join(pool.threads[i], NULL);
+        pthread_join(pool.threads[i], nullptr);
 }

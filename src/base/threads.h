@@ -20,7 +20,8 @@ typedef int step_function(void *context, size_t index);
 int threads_for(size_t count, step_function *step, void *context);
 
 /* Runs `produce` in parallel and `consume` in order, one at a time, on any thread. At most
- * `window` indexes are between the two, so index % window can name a slot. `consume` may be NULL.
+ * `window` indexes are between the two, so index % window can name a slot. `consume` may be
+ * nullptr.
  */
 int threads_pipeline(size_t count, size_t window, step_function *produce, step_function *consume,
                      void *context);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-static _Thread_local struct work *bound;
+static thread_local struct work *bound;
 static atomic_bool shutting_down;
 
 struct work *work_bind(struct work *work)

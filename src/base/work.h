@@ -8,12 +8,12 @@
 
 struct work {
     atomic_bool cancelled;
-    struct tally *tally; /* borrowed; may be NULL */
-    _Bool is_one_pass;   /* over so much that it will not be wanted again soon */
-    _Bool is_impatient;  /* would rather fail than wait for another thread or process */
+    struct tally *tally; /* borrowed; may be nullptr */
+    bool is_one_pass;    /* over so much that it will not be wanted again soon */
+    bool is_impatient;   /* would rather fail than wait for another thread or process */
 };
 
-/* Returns the previous binding, for the caller to restore. Either may be NULL. */
+/* Returns the previous binding, for the caller to restore. Either may be nullptr. */
 struct work *work_bind(struct work *work);
 struct work *work_current(void);
 
@@ -29,7 +29,7 @@ int work_check_patience(void);
 /* pthread_cond_wait that may return early, and fails as the two checks do. */
 int work_wait(pthread_cond_t *condition, pthread_mutex_t *lock);
 
-/* Slow set-up that must succeed once. Start from {0}. */
+/* Slow set-up that must succeed once. Start from {}. */
 struct once {
     atomic_int state;
 };
@@ -37,4 +37,4 @@ struct once {
 /* Runs `prepare` unless it has succeeded before. Other callers wait for it, and can be cancelled
  * while they do. After a failure the next caller tries again. */
 int once_run(struct once *once, int (*prepare)(void *context), void *context);
-_Bool once_is_done(const struct once *once);
+bool once_is_done(const struct once *once);

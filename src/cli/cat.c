@@ -5,12 +5,12 @@
 
 static int stream_path(struct node *root, const char *path)
 {
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_resolve(root, path, true, &node));
-    struct content *content = NULL;
+    struct content *content = nullptr;
     int status = node_content(node, &content);
     if (status == 0)
-        status = content_stream(content, command_write, NULL);
+        status = content_stream(content, command_write, nullptr);
     node_unref(node);
     return status;
 }
@@ -19,7 +19,7 @@ int command_cat(struct invocation *invocation)
 {
     if (!invocation->operands[1])
         cache_expect_no_reuse();
-    struct node *root = NULL;
+    struct node *root = nullptr;
     int status = tree_open(&invocation->settings, &root);
     if (status < 0)
         return command_report(status);

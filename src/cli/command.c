@@ -21,9 +21,8 @@ int command_report_usage(void)
     return EXIT_USAGE;
 }
 
-int command_write(void *unused, const void *data, size_t size)
+int command_write(void *, const void *data, size_t size)
 {
-    (void)unused;
     /* A pipe holds 64 KiB unless asked, and each refill is a switch between processes. */
     static atomic_flag has_widened = ATOMIC_FLAG_INIT;
     if (size > 64 * KIB && !atomic_flag_test_and_set(&has_widened))
@@ -57,7 +56,7 @@ void command_end_by_signal(int number)
     sigemptyset(&only);
     sigaddset(&only, number);
     (void)signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     (void)raise(number);
     _exit(128 + number);
 }

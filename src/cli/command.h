@@ -14,7 +14,7 @@ enum exit_status {
 /* The parsed command line. The operands have been counted, and the process is configured. */
 struct invocation {
     struct settings settings;
-    char **operands; /* those after SOURCE, ending in NULL */
+    char **operands; /* those after SOURCE, ending in nullptr */
     size_t operand_count;
     struct arena arena; /* for whatever the settings point to */
 
@@ -48,7 +48,7 @@ int command_report_usage(void);
 void command_print_name(struct span name, bool is_for_eyes);
 
 /* Dies of the signal, as a program that had not blocked it would. */
-_Noreturn void command_end_by_signal(int number);
+[[noreturn]] void command_end_by_signal(int number);
 
 /* A content_sink that writes to standard output, unbuffered. */
 int command_write(void *unused, const void *data, size_t size);

@@ -25,9 +25,11 @@ static void on_ready(void *context)
     log_configure(LOG_TO_SYSLOG);
     setsid();
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
-        dup2(null, descriptor);
-    close(null);
+    if (null >= 0) {
+        for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+            dup2(null, descriptor);
+        close(null);
+    }
     /* With nobody left to hear of the mount, nobody would end it. */
     if (chdir("/") < 0 || write(READY_DESCRIPTOR, "", 1) != 1)
         kill(getpid(), SIGTERM);
@@ -70,7 +72,7 @@ static int serve_in_child(struct invocation *invocation, enum daemon_mode mode, 
         closefrom(READY_DESCRIPTOR + 1);
         sigset_t none;
         sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
+        sigprocmask(SIG_SETMASK, &none, nullptr);
         if (mode == DAEMON_PRIVATE && (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent))
             return EXIT_FAILED;
         return serve(invocation, mode);
@@ -83,7 +85,7 @@ static int serve_in_child(struct invocation *invocation, enum daemon_mode mode, 
 
 int daemon_mount(struct invocation *invocation, const char *path, enum daemon_mode mode, pid_t *pid)
 {
-    char *canonical = NULL;
+    char *canonical = nullptr;
     bool was_created;
     *pid = -1;
     int exit_status = command_report(mount_point_prepare(path, &canonical, &was_created));

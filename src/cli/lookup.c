@@ -12,7 +12,7 @@ enum {
 struct lookup {
     struct table *table;
     const struct view *view;
-    /* Spells one vector as by-key/ does. NULL for a view that is one matrix, at the end. */
+    /* Spells one vector as by-key/ does. nullptr for a view that is one matrix, at the end. */
     struct encoder *vector_encoder;
     struct buffer rows;
     struct buffer keys; /* of a matrix: spans, which point into `arena` where the key is unknown */
@@ -48,7 +48,7 @@ static int open_content(const struct lookup *lookup, struct array *matrix, struc
 {
     static const struct encoder_ops ops = {.encode = encode_rows};
     if (!lookup->vector_encoder || !lookup->vector_encoder->ops->encode)
-        return content_of_array(matrix, lookup->view, (struct text_style){0}, out);
+        return content_of_array(matrix, lookup->view, (struct text_style){}, out);
     struct encoder *encoder;
     TRY(encoder_new(sizeof(struct rows_encoder), &ops, matrix, &encoder));
     ((struct rows_encoder *)encoder)->vector = lookup->vector_encoder;
@@ -59,11 +59,11 @@ static int write_vectors(const struct lookup *lookup, const struct span *keys, c
                          size_t count)
 {
     struct array *matrix;
-    struct content *content = NULL;
+    struct content *content = nullptr;
     TRY(table_pick(lookup->table, keys, rows, count, &matrix));
     int status = open_content(lookup, matrix, &content);
     if (status == 0)
-        status = content_stream(content, command_write, NULL);
+        status = content_stream(content, command_write, nullptr);
     content_unref(content);
     array_unref(matrix);
     return status;
@@ -77,7 +77,7 @@ static int keep_for_matrix(struct lookup *lookup, const struct span *keys, const
         if (rows[i] == KEY_UNKNOWN)
             TRY(arena_keep(&lookup->arena, &key));
         else
-            key = (struct span){0};
+            key = (struct span){};
         buffer_append(&lookup->keys, &key, sizeof key);
     }
     lookup->rows.size += count * sizeof *rows;
@@ -126,7 +126,7 @@ static int open_vector_encoder(struct lookup *lookup)
     if (!zeros)
         return -ENOMEM;
     memset(zeros, 0, rows_size(vectors));
-    TRY(array_in_memory(vectors->type, 1, &table->dimensions, zeros, NULL, &example));
+    TRY(array_in_memory(vectors->type, 1, &table->dimensions, zeros, nullptr, &example));
     int status =
         lookup->view->open(example, (struct text_style){.one_line = true}, &lookup->vector_encoder);
     array_unref(example);

@@ -53,7 +53,7 @@ static int print_status(struct node *node)
     return status;
 }
 
-/* `node` is NULL where the name is all that is needed, or all that could be had. */
+/* `node` is nullptr where the name is all that is needed, or all that could be had. */
 static int print_entry(const struct lister *lister, struct span name, struct node *node)
 {
     bool is_long = lister->invocation->long_format;
@@ -104,13 +104,13 @@ static int list_entry(struct lister *lister, const struct member *entry)
 
     bool may_descend = lister->invocation->recursive && entry->kind != OBJECT_DATASET &&
                        entry->kind != OBJECT_FILE;
-    struct node *node = NULL;
+    struct node *node = nullptr;
     int status = 0;
     if (may_descend || lister->invocation->long_format)
         status = node_lookup(lister->level->directory, entry->name.data, &node);
     if (status == NODE_ABSENT)
         status = fail(ENOENT, "is listed, but cannot be opened");
-    report(lister, print_entry(lister, buffer_span(path), status == 0 ? node : NULL));
+    report(lister, print_entry(lister, buffer_span(path), status == 0 ? node : nullptr));
     TRY(status);
     if (may_descend && node_type(node) == S_IFDIR)
         status = enter(lister, node);
@@ -137,7 +137,7 @@ static int list_directory(struct lister *lister, struct node *directory)
 /* As ls does, -l shows a symlink itself, and without it one to a directory is listed. */
 static int list_path(struct lister *lister, struct node *root, const char *path)
 {
-    struct node *node = NULL;
+    struct node *node = nullptr;
     if (lister->invocation->long_format || node_resolve(root, path, true, &node) < 0)
         TRY(node_resolve(root, path, false, &node));
     int status = node_type(node) == S_IFDIR ? list_directory(lister, node)
@@ -148,7 +148,7 @@ static int list_path(struct lister *lister, struct node *root, const char *path)
 
 int command_ls(struct invocation *invocation)
 {
-    struct node *root = NULL;
+    struct node *root = nullptr;
     int status = tree_open(&invocation->settings, &root);
     if (status < 0)
         return command_report(status);

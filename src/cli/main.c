@@ -54,9 +54,8 @@ static void occupy_standard_descriptors(void)
             (void)open("/dev/null", O_RDONLY); /* NOLINT(android-cloexec-open): to be inherited */
 }
 
-static void do_nothing(int signal)
+static void do_nothing(int)
 {
-    (void)signal;
 }
 
 int main(int count, char **arguments)

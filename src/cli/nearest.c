@@ -75,7 +75,7 @@ static int flush(struct buffer *output)
     TRY(buffer_status(output));
     size_t size = output->size;
     output->size = 0;
-    return command_write(NULL, output->data, size);
+    return command_write(nullptr, output->data, size);
 }
 
 static int print_neighbours(struct nearest *nearest, struct span text, uint64_t line,

@@ -9,24 +9,21 @@
 #include "table/unknown.h"
 #include "view/view.h"
 
-static int set_flag(struct invocation *invocation, void *field, const char *value)
+static int set_flag(struct invocation *, void *field, const char *)
 {
-    (void)invocation;
-    (void)value;
     *(bool *)field = true;
     return 0;
 }
 
-static int set_text(struct invocation *invocation, void *field, const char *value)
+static int set_text(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     *(const char **)field = value;
     return 0;
 }
 
 static int set_choice(void *field, const char *value, const char *(*choice_at)(size_t index))
 {
-    struct buffer all = {0};
+    struct buffer all = {};
     const char *choice;
     for (size_t i = 0; (choice = choice_at(i)) && strcmp(choice, value) != 0; i++)
         buffer_printf(&all, "%s%s", i ? ", " : "", choice);
@@ -39,18 +36,16 @@ static int set_choice(void *field, const char *value, const char *(*choice_at)(s
 
 static const char *view_name(size_t index)
 {
-    return view_at(index) ? view_at(index)->name : NULL;
+    return view_at(index) ? view_at(index)->name : nullptr;
 }
 
-static int set_view(struct invocation *invocation, void *field, const char *value)
+static int set_view(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     return set_choice(field, value + (value[0] == '.'), view_name);
 }
 
-static int set_format(struct invocation *invocation, void *field, const char *value)
+static int set_format(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     return set_choice(field, value, formats_name);
 }
 
@@ -61,16 +56,15 @@ static int set_unknown(struct invocation *invocation, void *field, const char *v
     return set_text(invocation, field, value);
 }
 
-/* Returns what follows the number, or NULL if there is none within the bounds. */
+/* Returns what follows the number, or nullptr if there is none within the bounds. */
 static const char *parse_number(const char *value, double least, double most, double *number)
 {
     const char *rest = number_parse_double(value, value + strlen(value), number);
-    return rest && *number >= least && *number <= most ? rest : NULL;
+    return rest && *number >= least && *number <= most ? rest : nullptr;
 }
 
-static int set_count(struct invocation *invocation, void *field, const char *value)
+static int set_count(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     double number;
     if (value[strspn(value, "0123456789")] || !parse_number(value, 1, INT_MAX, &number))
         return fail(EINVAL, "\"%s\" is not a whole number from 1 to %d", value, INT_MAX);
@@ -78,20 +72,18 @@ static int set_count(struct invocation *invocation, void *field, const char *val
     return 0;
 }
 
-static int set_seconds(struct invocation *invocation, void *field, const char *value)
+static int set_seconds(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     const char *rest = parse_number(value, 0, 1e9, field);
     return rest && !*rest ? 0 : fail(EINVAL, "\"%s\" is not a number of seconds", value);
 }
 
-static int set_size(struct invocation *invocation, void *field, const char *value)
+static int set_size(struct invocation *, void *field, const char *value)
 {
-    (void)invocation;
     static const char units[] = "KMGT";
     double size = 0;
     const char *rest = parse_number(value, 0, 1e18, &size);
-    const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : nullptr;
     if (unit) {
         size *= (double)(KIB << 10 * (unit - units));
         rest += rest[1] == 'i' ? 2 : 1;
@@ -124,9 +116,8 @@ int option_allow_root(struct invocation *invocation, const char *path)
     return 0;
 }
 
-static int add_root(struct invocation *invocation, void *field, const char *value)
+static int add_root(struct invocation *invocation, void *, const char *value)
 {
-    (void)field;
     return option_allow_root(invocation, value);
 }
 
@@ -146,7 +137,7 @@ static bool is_ignored(const char *option)
 static int add_mount_option(struct invocation *invocation, const char *option)
 {
     size_t size = strcspn(option, "=");
-    const char *value = option[size] ? option + size + 1 : NULL;
+    const char *value = option[size] ? option + size + 1 : nullptr;
     const struct option_kind *kind;
     for (size_t i = 0; (kind = option_at(i)); i++) {
         bool is_named = kind->name && !kind->commands && strlen(kind->name) == size;
@@ -163,9 +154,8 @@ static int add_mount_option(struct invocation *invocation, const char *option)
     return buffer_status(passed);
 }
 
-static int add_mount_options(struct invocation *invocation, void *field, const char *value)
+static int add_mount_options(struct invocation *invocation, void *, const char *value)
 {
-    (void)field;
     char *rest = arena_copy(&invocation->arena, value, strlen(value));
     if (!rest)
         return -ENOMEM;
@@ -177,45 +167,46 @@ static int add_mount_options(struct invocation *invocation, void *field, const c
 #define AT(member) offsetof(struct invocation, member)
 
 static const struct option_kind kinds[] = {
-    {"view", 0, "FORMAT", NULL, "list datasets as bin, npy, txt, csv, tsv, json or png", set_view,
-     AT(settings.view)},
-    {"raw", 0, NULL, NULL, "values as stored, with no netCDF, MATLAB, ... decoding", set_flag,
+    {"view", 0, "FORMAT", nullptr, "list datasets as bin, npy, txt, csv, tsv, json or png",
+     set_view, AT(settings.view)},
+    {"raw", 0, nullptr, nullptr, "values as stored, with no netCDF, MATLAB, ... decoding", set_flag,
      AT(settings.raw)},
-    {"cache-size", 0, "SIZE", NULL, "memory for decoded data (default 256M)", set_size,
+    {"cache-size", 0, "SIZE", nullptr, "memory for decoded data (default 256M)", set_size,
      AT(settings.cache_size)},
-    {"max-open-files", 0, "N", NULL, "source files kept open (default 64)", set_count,
+    {"max-open-files", 0, "N", nullptr, "source files kept open (default 64)", set_count,
      AT(settings.max_open_files)},
-    {"idle-close", 0, "SECONDS", NULL, "close a source unused for this long (default 5)",
+    {"idle-close", 0, "SECONDS", nullptr, "close a source unused for this long (default 5)",
      set_seconds, AT(settings.idle_close)},
-    {"threads", 0, "N", NULL, "threads that decode (default: the usable CPUs)", set_count,
+    {"threads", 0, "N", nullptr, "threads that decode (default: the usable CPUs)", set_count,
      AT(settings.threads)},
-    {"allow-outside", 0, "DIR", NULL, "let links and external data lead into DIR too", add_root, 0},
-    {"format", 0, "NAME", NULL, "a table's format, where its content does not tell", set_format,
+    {"allow-outside", 0, "DIR", nullptr, "let links and external data lead into DIR too", add_root,
+     0},
+    {"format", 0, "NAME", nullptr, "a table's format, where its content does not tell", set_format,
      AT(settings.format)},
-    {"keys", 0, "FILE", NULL, "a table's keys: one to a line, or an HDF5 dataset", set_text,
+    {"keys", 0, "FILE", nullptr, "a table's keys: one to a line, or an HDF5 dataset", set_text,
      AT(settings.keys)},
-    {"vectors", 0, "PATH", NULL, "the dataset, tensor or archive member that is the table",
+    {"vectors", 0, "PATH", nullptr, "the dataset, tensor or archive member that is the table",
      set_text, AT(settings.vectors)},
-    {"unknown", 0, "POLICY", NULL, "error, zero, mean, subwords or key:KEY for an unknown key",
+    {"unknown", 0, "POLICY", nullptr, "error, zero, mean, subwords or key:KEY for an unknown key",
      set_unknown, AT(settings.unknown)},
-    {"foreground", 'f', NULL, "mount", "stay in the foreground, and log to stderr", set_flag,
+    {"foreground", 'f', nullptr, "mount", "stay in the foreground, and log to stderr", set_flag,
      AT(foreground)},
-    {NULL, 'o', "OPTION,...", "mount run", "FUSE's options, and the long ones above",
+    {nullptr, 'o', "OPTION,...", "mount run", "FUSE's options, and the long ones above",
      add_mount_options, 0},
-    {NULL, 'l', NULL, "ls", "show modes, sizes and link targets", set_flag, AT(long_format)},
-    {NULL, 'R', NULL, "ls", "list all that is below", set_flag, AT(recursive)},
-    {NULL, 'k', "N", "nearest", "neighbours for each query (default 100)", set_count,
+    {nullptr, 'l', nullptr, "ls", "show modes, sizes and link targets", set_flag, AT(long_format)},
+    {nullptr, 'R', nullptr, "ls", "list all that is below", set_flag, AT(recursive)},
+    {nullptr, 'k', "N", "nearest", "neighbours for each query (default 100)", set_count,
      AT(neighbours)},
-    {"by-vector", 0, NULL, "nearest", "queries are vectors, one to a line", set_flag,
+    {"by-vector", 0, nullptr, "nearest", "queries are vectors, one to a line", set_flag,
      AT(by_vector)},
-    {"float16", 0, NULL, "pack", "store the vectors as float16", set_flag, AT(float16)},
-    {"zstd", 0, NULL, "pack", "compress the vectors", set_flag, AT(zstd)},
-    {"force", 0, NULL, "pack", "replace OUT.h5 if it exists", set_flag, AT(force)},
+    {"float16", 0, nullptr, "pack", "store the vectors as float16", set_flag, AT(float16)},
+    {"zstd", 0, nullptr, "pack", "compress the vectors", set_flag, AT(zstd)},
+    {"force", 0, nullptr, "pack", "replace OUT.h5 if it exists", set_flag, AT(force)},
 };
 
 const struct option_kind *option_at(size_t index)
 {
-    return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+    return index < COUNT_OF(kinds) ? &kinds[index] : nullptr;
 }
 
 int option_apply(const struct option_kind *kind, struct invocation *invocation, const char *value)

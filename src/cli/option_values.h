@@ -4,17 +4,17 @@
 #include "cli/command.h"
 
 struct option_kind {
-    const char *name; /* NULL if it has only a letter */
+    const char *name; /* nullptr if it has only a letter */
     char letter;
-    const char *value;    /* what help calls it; NULL for a flag */
-    const char *commands; /* separated by spaces; NULL for all that have a SOURCE */
+    const char *value;    /* what help calls it; nullptr for a flag */
+    const char *commands; /* separated by spaces; nullptr for all that have a SOURCE */
     const char *help;
     /* `field` is at `offset` in the invocation. `value` outlives it. */
     int (*set)(struct invocation *invocation, void *field, const char *value);
     size_t offset;
 };
 
-/* NULL past the last. */
+/* nullptr past the last. */
 const struct option_kind *option_at(size_t index);
 
 /* Fails with EINVAL, naming the option. */

@@ -70,12 +70,12 @@ static void describe_options(struct parser *parser)
     /* "-" keeps operands in order, and ":" tells a missing value from an unknown option. */
     char *letters = stpcpy(parser->letters, "-:hV");
     struct option *longs = parser->longs;
-    *longs++ = (struct option){"help", no_argument, NULL, 'h'};
-    *longs++ = (struct option){"version", no_argument, NULL, 'V'};
+    *longs++ = (struct option){"help", no_argument, nullptr, 'h'};
+    *longs++ = (struct option){"version", no_argument, nullptr, 'V'};
     const struct option_kind *kind;
     for (int i = 0; (kind = option_at((size_t)i)); i++) {
         if (kind->name)
-            *longs++ = (struct option){kind->name, kind->value != NULL, NULL, FIRST_LONG + i};
+            *longs++ = (struct option){kind->name, kind->value != nullptr, nullptr, FIRST_LONG + i};
         if (kind->letter) {
             *letters++ = kind->letter;
             letters = stpcpy(letters, kind->value ? ":" : "");
@@ -129,7 +129,8 @@ static int check_usage(const struct parser *parser)
     const struct option_kind *kind;
     for (size_t i = 0; (kind = option_at(i)); i++) {
         if (!parser->was_given[i] ||
-            (kind->commands ? strstr(kind->commands, command->name) != NULL : command->has_source))
+            (kind->commands ? strstr(kind->commands, command->name) != nullptr
+                            : command->has_source))
             continue;
         return kind->name ? fail(EINVAL, "%s does not take --%s", command->name, kind->name)
                           : fail(EINVAL, "%s does not take -%c", command->name, kind->letter);
@@ -151,7 +152,7 @@ int options_parse(int count, char **arguments, struct invocation *invocation,
         .settings = {.cache_size = 256 * MIB, .max_open_files = 64, .idle_close = 5},
         .neighbours = 100,
         .operands = allocate((size_t)count + 1, sizeof(char *))};
-    *command = NULL;
+    *command = nullptr;
     if (!invocation->operands)
         return -ENOMEM;
     struct parser parser = {.invocation = invocation};
@@ -159,7 +160,7 @@ int options_parse(int count, char **arguments, struct invocation *invocation,
 
     for (int code;
          !has_reached_child_command(&parser) &&
-         (code = getopt_long(count, arguments, parser.letters, parser.longs, NULL)) != -1;) {
+         (code = getopt_long(count, arguments, parser.letters, parser.longs, nullptr)) != -1;) {
         if (code == 'h') {
             print_help();
             return 0;

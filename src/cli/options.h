@@ -12,7 +12,7 @@ struct command {
     const char *summary;
 };
 
-/* Fills in `invocation` and sets `*command`, which stays NULL after --help or --version. Wrong
+/* Fills in `invocation` and sets `*command`, which stays nullptr after --help or --version. Wrong
  * usage is EINVAL. Free the invocation whatever the result. */
 int options_parse(int count, char **arguments, struct invocation *invocation,
                   const struct command **command);

@@ -120,7 +120,7 @@ int queries_for_each(const struct invocation *invocation, bool are_keys, size_t 
     batcher.queries = allocate_uninitialised(most, sizeof *batcher.queries);
     if (!batcher.queries)
         return -ENOMEM;
-    struct buffer input = {0};
+    struct buffer input = {};
     int status = invocation->operand_count ? 0 : handle_input(&batcher, &input);
     for (size_t i = 0; status == 0 && i < invocation->operand_count; i++)
         status = add_query(&batcher, span_of(invocation->operands[i]));

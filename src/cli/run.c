@@ -62,7 +62,7 @@ static int run_command(struct invocation *invocation, int *fatal_signal)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child;
     char **arguments = invocation->operands;
-    int code = posix_spawnp(&child, arguments[0], NULL, &attributes, arguments, environ);
+    int code = posix_spawnp(&child, arguments[0], nullptr, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     if (code != 0) {
         command_report(fail(code, "cannot run %s: %s", arguments[0], strerror(code)));

@@ -16,8 +16,8 @@ static void print_size(double bytes)
 static void print_counters(const char *section, json_t *counters)
 {
     printf("%s\n", section);
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach (counters, name, value) {
         printf("  %-18s", name);
         if (strcmp(section, "bytes") == 0 || strstr(name, "bytes") || strcmp(name, "limit") == 0)
@@ -36,8 +36,8 @@ static void print_operations(json_t *operations)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         printf("%10s", columns[i]);
     printf("\n");
-    const char *name = NULL;
-    json_t *summary = NULL;
+    const char *name = nullptr;
+    json_t *summary = nullptr;
     json_object_foreach (operations, name, summary) {
         printf("  %-18s", name);
         for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -50,7 +50,7 @@ static void print_heavy_hitters(const char *measure, json_t *hitters)
 {
     printf("datasets that took most %s\n", measure);
     size_t index = 0;
-    json_t *hitter = NULL;
+    json_t *hitter = nullptr;
     json_array_foreach (hitters, index, hitter) {
         json_t *seconds = json_object_get(hitter, "seconds");
         if (seconds)
@@ -66,8 +66,8 @@ static void print_heavy_hitters(const char *measure, json_t *hitters)
 
 static void print_statistics(json_t *statistics)
 {
-    const char *name = NULL;
-    json_t *section = NULL;
+    const char *name = nullptr;
+    json_t *section = nullptr;
     json_object_foreach (statistics, name, section) {
         if (strcmp(name, "operations") == 0) {
             print_operations(section);

@@ -28,7 +28,7 @@ VECTOR_INLINE void bitshuffle_transpose_columns(const char *rows, size_t stride,
                                                 char *out)
 {
     static const uint32_t masks[] = {0x55555555, 0x33333333, 0x0f0f0f0f};
-    lanes row[8] = {0};
+    lanes row[8] = {};
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; i++)
         memcpy(&row[i], rows + i * stride, width);

@@ -4,19 +4,18 @@
 #include "base/lazy_library.h"
 #include "codec/stage.h"
 
-static __typeof__(blosc_cbuffer_sizes) *read_sizes;
-static __typeof__(blosc_cbuffer_validate) *validate;
-static __typeof__(blosc_decompress_ctx) *decompress;
+static typeof(blosc_cbuffer_sizes) *read_sizes;
+static typeof(blosc_cbuffer_validate) *validate;
+static typeof(blosc_decompress_ctx) *decompress;
 
 static const struct lazy_function functions[] = {{"blosc_cbuffer_sizes", &read_sizes},
                                                  {"blosc_cbuffer_validate", &validate},
                                                  {"blosc_decompress_ctx", &decompress}};
 /* It brings the C++ runtime with it, through Snappy. */
-static struct lazy_library library = {"libblosc.so.1", functions, COUNT_OF(functions), {0}};
+static struct lazy_library library = {"libblosc.so.1", functions, COUNT_OF(functions), {}};
 
-int blosc_decode(const struct filter *filter, struct span in, struct room *out)
+int blosc_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     TRY(lazy_library_load(&library));
     if (in.size < BLOSC_MIN_HEADER_LENGTH)
         return stage_damaged();

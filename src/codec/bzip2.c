@@ -3,9 +3,8 @@
 
 #include "codec/stage.h"
 
-int bzip2_decode(const struct filter *filter, struct span in, struct room *out)
+int bzip2_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     unsigned size = (unsigned)out->capacity;
     switch (
         BZ2_bzBuffToBuffDecompress(out->data, &size, (char *)in.data, (unsigned)in.size, 0, 0)) {

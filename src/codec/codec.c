@@ -19,9 +19,8 @@ static int codec_copy(struct span in, struct room *out)
 }
 
 /* Only as the last stage; elsewhere the data stays where it is. */
-static int codec_verify_and_copy(const struct filter *filter, struct span in, struct room *out)
+static int codec_verify_and_copy(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     TRY(fletcher32_verify(&in));
     return codec_copy(in, out);
 }
@@ -29,31 +28,31 @@ static int codec_verify_and_copy(const struct filter *filter, struct span in, st
 static const struct codec {
     unsigned id;
     const char *name;
-    stage_function *decode;                        /* NULL for what is left to libhdf5 */
-    bool (*supports)(const struct filter *filter); /* NULL if the parameters do not matter */
+    stage_function *decode;                        /* nullptr for what is left to libhdf5 */
+    bool (*supports)(const struct filter *filter); /* nullptr if the parameters do not matter */
 } codecs[] = {
-    {1, "deflate", deflate_decode, NULL},
+    {1, "deflate", deflate_decode, nullptr},
     {SHUFFLE, "shuffle", shuffle_decode, shuffle_supports},
-    {FLETCHER32, "fletcher32", codec_verify_and_copy, NULL},
+    {FLETCHER32, "fletcher32", codec_verify_and_copy, nullptr},
     {4, "szip", szip_decode, szip_supports},
-    {5, "nbit", NULL, NULL},
-    {6, "scaleoffset", NULL, NULL},
-    {305, "lzo", NULL, NULL},
-    {307, "bzip2", bzip2_decode, NULL},
-    {32000, "lzf", lzf_decode, NULL},
-    {32001, "blosc", blosc_decode, NULL},
-    {32003, "snappy", NULL, NULL},
-    {32004, "lz4", lz4_decode, NULL},
+    {5, "nbit", nullptr, nullptr},
+    {6, "scaleoffset", nullptr, nullptr},
+    {305, "lzo", nullptr, nullptr},
+    {307, "bzip2", bzip2_decode, nullptr},
+    {32000, "lzf", lzf_decode, nullptr},
+    {32001, "blosc", blosc_decode, nullptr},
+    {32003, "snappy", nullptr, nullptr},
+    {32004, "lz4", lz4_decode, nullptr},
     {32008, "bitshuffle", bitshuffle_decode, bitshuffle_supports},
-    {32013, "zfp", NULL, NULL},
-    {32015, "zstd", zstd_decode, NULL},
-    {32017, "sz", NULL, NULL},
-    {32018, "fcidecomp", NULL, NULL},
-    {32019, "jpeg", NULL, NULL},
-    {32020, "vbz", NULL, NULL},
-    {32024, "sz3", NULL, NULL},
-    {32026, "blosc2", NULL, NULL},
-    {32028, "sperr", NULL, NULL},
+    {32013, "zfp", nullptr, nullptr},
+    {32015, "zstd", zstd_decode, nullptr},
+    {32017, "sz", nullptr, nullptr},
+    {32018, "fcidecomp", nullptr, nullptr},
+    {32019, "jpeg", nullptr, nullptr},
+    {32020, "vbz", nullptr, nullptr},
+    {32024, "sz3", nullptr, nullptr},
+    {32026, "blosc2", nullptr, nullptr},
+    {32028, "sperr", nullptr, nullptr},
 };
 
 static const struct codec *codec_find(unsigned id)
@@ -61,13 +60,13 @@ static const struct codec *codec_find(unsigned id)
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
         if (codecs[i].id == id)
             return &codecs[i];
-    return NULL;
+    return nullptr;
 }
 
 const char *codec_name(unsigned id)
 {
     const struct codec *codec = codec_find(id);
-    return codec ? codec->name : NULL;
+    return codec ? codec->name : nullptr;
 }
 
 bool codec_supports(const struct filter *filter)

@@ -15,7 +15,7 @@ struct filter {
     const unsigned *parameters;
 };
 
-/* The registered name of a well-known filter, also one that we do not decode; else NULL. */
+/* The registered name of a well-known filter, also one that we do not decode; else nullptr. */
 const char *codec_name(unsigned id);
 
 /* True if codec_decode undoes this filter with these parameters. */

@@ -10,7 +10,7 @@ struct contexts {
     ZSTD_DCtx *zstd;
 };
 
-static _Thread_local struct contexts own;
+static thread_local struct contexts own;
 static pthread_key_t key;
 static bool has_key;
 
@@ -19,7 +19,7 @@ static void contexts_free(void *pointer)
     struct contexts *contexts = pointer;
     libdeflate_free_decompressor(contexts->deflate);
     ZSTD_freeDCtx(contexts->zstd);
-    *contexts = (struct contexts){0};
+    *contexts = (struct contexts){};
 }
 
 static void contexts_make_key(void)

@@ -3,9 +3,8 @@
 
 #include "codec/stage.h"
 
-int deflate_decode(const struct filter *filter, struct span in, struct room *out)
+int deflate_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     struct libdeflate_decompressor *context = contexts_deflate();
     if (!context)
         return -ENOMEM;

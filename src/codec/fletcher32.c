@@ -23,10 +23,10 @@ static uint64_t fletcher32_fold(uint64_t sum)
 /* Each position in a vector keeps sums of its own, which are weighted and merged at the end. */
 VECTORISED static void fletcher32_add_vectors(struct sums *sums, const char *data, size_t count)
 {
-    lanes even = {0};
-    lanes odd = {0};
-    lanes even_totals = {0};
-    lanes odd_totals = {0};
+    lanes even = {};
+    lanes odd = {};
+    lanes even_totals = {};
+    lanes odd_totals = {};
     for (size_t i = 0; i < count; i++) {
         lanes pairs;
         memcpy(&pairs, data + i * VECTOR_SIZE, VECTOR_SIZE);
@@ -47,7 +47,7 @@ VECTORISED static void fletcher32_add_vectors(struct sums *sums, const char *dat
 /* Of little-endian words; an odd last byte is followed by zero. */
 static struct sums fletcher32_sum(struct span data)
 {
-    struct sums sums = {0};
+    struct sums sums = {};
     size_t done = 0;
     while (data.size - done >= VECTOR_SIZE) {
         size_t count = MIN((data.size - done) / VECTOR_SIZE, MOST_VECTORS);

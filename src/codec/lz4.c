@@ -12,9 +12,8 @@ int lz4_decode_block(struct span in, char *out, size_t size)
     return 0;
 }
 
-int lz4_decode(const struct filter *filter, struct span in, struct room *out)
+int lz4_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     uint64_t total;
     uint64_t block_size;
     TRY(stage_take_number(&in, sizeof(uint64_t), &total));

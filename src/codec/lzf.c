@@ -3,9 +3,8 @@
 
 #include "codec/stage.h"
 
-int lzf_decode(const struct filter *filter, struct span in, struct room *out)
+int lzf_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     errno = 0;
     out->size = lzf_decompress(in.data, (unsigned)in.size, out->data, (unsigned)out->capacity);
     if (out->size)

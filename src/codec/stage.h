@@ -32,7 +32,7 @@ int lz4_decode_block(struct span in, char *out, size_t size);
 /* Joins `item_size` planes of `count` bytes each into `count` items. */
 void shuffle_join_planes(const char *planes, size_t count, size_t item_size, char *items);
 
-/* This thread's decoders, freed when it ends; NULL with the cause recorded. */
+/* This thread's decoders, freed when it ends; nullptr with the cause recorded. */
 struct libdeflate_decompressor *contexts_deflate(void);
 struct ZSTD_DCtx_s *contexts_zstd(void);
 

@@ -4,9 +4,8 @@
 
 #include "codec/stage.h"
 
-int zstd_decode(const struct filter *filter, struct span in, struct room *out)
+int zstd_decode(const struct filter *, struct span in, struct room *out)
 {
-    (void)filter;
     ZSTD_DCtx *context = contexts_zstd();
     if (!context)
         return -ENOMEM;

@@ -66,8 +66,8 @@ static int anndata_recognise_dataset(struct subject *dataset, struct subject *pa
 
 static int anndata_masked(struct subject *group, struct array **out)
 {
-    struct array *values = NULL;
-    struct array *mask = NULL;
+    struct array *values = nullptr;
+    struct array *mask = nullptr;
     TRY(subject_stored_array(group, span_of("values"), &values));
     int status = subject_has_member(group, "mask");
     if (status == 0) /* version 0.8 writes none if nothing is missing */
@@ -84,10 +84,10 @@ static int anndata_masked(struct subject *group, struct array **out)
 /* Newer versions may write the categories as masked strings. */
 static int anndata_categories(struct subject *group, struct array **out)
 {
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = object_open_path(&group->object, span_of("categories"), &member);
     struct subject *subject =
-        status == 0 && member->kind == OBJECT_GROUP ? subject_of(member) : NULL;
+        status == 0 && member->kind == OBJECT_GROUP ? subject_of(member) : nullptr;
     if (subject)
         status = subject_study(subject);
     if (subject && status == 0 && anndata_is_masked(subject))
@@ -100,8 +100,8 @@ static int anndata_categories(struct subject *group, struct array **out)
 
 static int anndata_categorical(struct subject *group, struct array **out)
 {
-    struct array *codes = NULL;
-    struct array *categories = NULL;
+    struct array *codes = nullptr;
+    struct array *categories = nullptr;
     TRY(subject_stored_array(group, span_of("codes"), &codes));
     int status = anndata_categories(group, &categories);
     if (status == 0)
@@ -129,7 +129,7 @@ static int anndata_group_columns(struct subject *group, struct frame *frame)
     if (!properties_get_text(&group->attributes, "_index", &index))
         return fail_broken("the frame does not name its _index");
     /* An empty list has no type to speak of, and may have a null dataspace. */
-    struct array *names = order ? order->value : NULL;
+    struct array *names = order ? order->value : nullptr;
     if (!order || order->error || (names && names->count && !dtype_is_text(names->type)))
         return fail_broken("the frame's column-order is not a list of names");
     TRY(frame_add_member(frame, &group->object, index));

@@ -8,7 +8,7 @@
 #define RAW_REMEDY "; --raw shows what is stored"
 
 /* The failure of a file that declares a convention and does not keep to it. */
-#define fail_broken(format, ...) fail(EIO, format RAW_REMEDY, ##__VA_ARGS__)
+#define fail_broken(format, ...) fail(EIO, format RAW_REMEDY __VA_OPT__(, ) __VA_ARGS__)
 
 /* The same bytes as another type of the same size. */
 int retyped_array(struct array *base, struct dtype *type, struct array **out);

@@ -25,7 +25,7 @@ static struct frame_column *frame_find(const struct frame *frame, struct span na
     for (size_t i = 0; i < frame_count(frame); i++)
         if (span_is(name, frame_at(frame, i)->column.name))
             return frame_at(frame, i);
-    return NULL;
+    return nullptr;
 }
 
 static bool frame_wants(const struct frame *frame, struct span name)
@@ -47,7 +47,7 @@ int frame_add(struct frame *frame, struct span name, struct column column)
         return 0;
     if (frame_count(frame) == MOST_COLUMNS)
         return frame_fail_too_wide();
-    struct frame_column added = {column, NULL};
+    struct frame_column added = {column, nullptr};
     if (!column.array)
         added.error = arena_copy(&frame->text, error_text(), strlen(error_text()));
     added.column.name = arena_copy(&frame->text, name.data, name.size);
@@ -59,10 +59,10 @@ int frame_add(struct frame *frame, struct span name, struct column column)
     return 0;
 }
 
-/* Sets `out` to NULL for a member that is no array at all. */
+/* Sets `out` to nullptr for a member that is no array at all. */
 static int frame_array_of(struct object *member, struct array **out)
 {
-    *out = NULL;
+    *out = nullptr;
     if (member->kind == OBJECT_DATASET && (member->array || member->error)) {
         if (member->array && member->array->rank != 1)
             return 0;
@@ -70,7 +70,7 @@ static int frame_array_of(struct object *member, struct array **out)
         array_ref(*out);
         return 0;
     }
-    struct subject *group = member->kind == OBJECT_GROUP ? subject_of(member) : NULL;
+    struct subject *group = member->kind == OBJECT_GROUP ? subject_of(member) : nullptr;
     if (!group)
         return 0;
     TRY(subject_study(group));
@@ -84,7 +84,7 @@ static int frame_try_member(struct frame *frame, struct object *group, struct sp
         return 0;
     TRY(work_check());
     struct object *member;
-    struct array *array = NULL;
+    struct array *array = nullptr;
     int status = object_open_path(group, name, &member);
     if (status == 0) {
         status = frame_array_of(member, &array);
@@ -96,7 +96,7 @@ static int frame_try_member(struct frame *frame, struct object *group, struct sp
         return status;
     if (status == 0 && (!array || array->rank != 1)) {
         array_unref(array);
-        array = NULL;
+        array = nullptr;
         if (!is_required)
             return 0;
         error_set("it is missing or not one-dimensional" RAW_REMEDY);
@@ -130,7 +130,7 @@ int frame_add_members(struct frame *frame, struct object *group, const char *exc
     if (frame->field_count)
         return 0;
 
-    struct listing listing = {0};
+    struct listing listing = {};
     int status = object_list(group, &listing);
     if (status == 0 && listing_count(&listing) > MOST_COLUMNS)
         status = frame_fail_too_wide();

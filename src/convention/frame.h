@@ -8,7 +8,7 @@ enum {
     MOST_COLUMNS = 100000
 };
 
-/* Start from {0}, with `fields` set if only some columns are wanted. */
+/* Start from {}, with `fields` set if only some columns are wanted. */
 struct frame {
     const struct span *fields;
     size_t field_count;
@@ -24,7 +24,7 @@ struct frame {
 int frame_add(struct frame *frame, struct span name, struct column column);
 /* Adds a member of `group` that the group's convention names as a column. */
 int frame_add_member(struct frame *frame, struct object *group, struct span name);
-/* Adds every one-dimensional member but `except`, which may be NULL. */
+/* Adds every one-dimensional member but `except`, which may be nullptr. */
 int frame_add_members(struct frame *frame, struct object *group, const char *except);
 
 int frame_finish(struct frame *frame, struct array **out);

@@ -2,7 +2,7 @@
 #include "convention/convention.h"
 #include "convention/subject.h"
 
-/* `subject` is the studied `group`, or NULL if no convention claims it. */
+/* `subject` is the studied `group`, or nullptr if no convention claims it. */
 static int group_array(struct object *group, struct subject *subject, struct frame *frame,
                        struct array **out)
 {
@@ -13,7 +13,7 @@ static int group_array(struct object *group, struct subject *subject, struct fra
     if (frame->is_declared)
         TRY(subject->convention->group_columns(subject, frame));
     else
-        TRY(frame_add_members(frame, group, NULL));
+        TRY(frame_add_members(frame, group, nullptr));
     return frame_finish(frame, out);
 }
 
@@ -40,7 +40,7 @@ int convention_group_dataset(struct object *group, const struct span *fields, si
     if (subject)
         TRY(subject_study(subject));
     if (subject && subject->form == GROUP_PLAIN)
-        subject = NULL;
+        subject = nullptr;
 
     struct frame frame = {.fields = fields, .field_count = field_count};
     struct array *array;
@@ -63,5 +63,5 @@ int convention_group_array(struct object *group, struct object **out)
     if (subject)
         TRY(subject_study(subject));
     bool is_array = subject && (subject->form == GROUP_MATRIX || subject->form == GROUP_COLUMN);
-    return is_array ? convention_group_dataset(group, NULL, 0, out) : 0;
+    return is_array ? convention_group_dataset(group, nullptr, 0, out) : 0;
 }

@@ -95,9 +95,8 @@ struct search {
     atomic_bool has_missing;
 };
 
-static int labels_search(void *context, const void *codes, uint64_t first, size_t count)
+static int labels_search(void *context, const void *codes, uint64_t, size_t count)
 {
-    (void)first;
     struct search *search = context;
     size_t size = search->type->size;
     int signs = 0;

@@ -19,10 +19,8 @@ int masked_by_conversion(struct array *base, struct dtype *type, struct conversi
 }
 
 /* A value and its mask lie just as an optional does, with the flag the other way round. */
-static int masked_convert(void *context, const void *from, size_t count, void *to,
-                          struct arena *arena)
+static int masked_convert(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     size_t size = ((const struct dtype *)context)->size;
     memcpy(to, from, count * (size + 1));
     for (char *element = to; count--; element += size + 1) {
@@ -47,7 +45,7 @@ int masked_array(struct array *values, struct array *mask, struct array **out)
                                      {.name = "mask", .array = mask}};
     struct array *pairs;
     TRY(columns_array(columns, COUNT_OF(columns), &pairs));
-    struct conversion conversion = {masked_convert, NULL, values->type};
+    struct conversion conversion = {masked_convert, nullptr, values->type};
     int status = masked_by_conversion(pairs, values->type, conversion, out);
     array_unref(pairs);
     return status;
@@ -59,9 +57,8 @@ struct missing_values {
 };
 
 static int masked_convert_by_value(void *context, const void *from, size_t count, void *to,
-                                   struct arena *arena)
+                                   struct arena *)
 {
-    (void)arena;
     const struct missing_values *missing = context;
     char *element = to;
     for (size_t i = 0; i < count; i++, element += sizeof(uint64_t) + 1) {

@@ -18,7 +18,7 @@ int matlab_detect(struct file *file, bool *is_matlab)
 /* The stored type of an element, for where there is none to look at. */
 static struct dtype *matlab_class_type(const struct subject *subject)
 {
-    struct span class = {0};
+    struct span class = {};
     properties_get_text(&subject->attributes, CLASS, &class);
     if (span_is(class, "cell") || span_is(class, "struct"))
         return dtype_reference();
@@ -48,7 +48,7 @@ static int matlab_expand_empty(struct subject *dataset)
     for (int axis = 0; axis < rank; axis++)
         shape[axis] = size[rank - 1 - axis];
     struct array *empty;
-    TRY(array_in_memory(matlab_class_type(dataset), rank, shape, "", NULL, &empty));
+    TRY(array_in_memory(matlab_class_type(dataset), rank, shape, "", nullptr, &empty));
     subject_replace_array(dataset, empty, "empty matrix");
     return 0;
 }
@@ -85,7 +85,7 @@ static int matlab_strings(struct array *stored, struct array **out)
         return fail_broken("a char array is not a matrix of unsigned integers");
     if (stored->rank == 2 && stored->shape[1] == 0) {
         static const struct span nothing = {"", 0};
-        return array_in_memory(dtype_string(), 0, stored->shape, &nothing, NULL, out);
+        return array_in_memory(dtype_string(), 0, stored->shape, &nothing, nullptr, out);
     }
     TRY(strings_array(stored, stored->rank - 2, out));
     struct array *rows = *out;
@@ -99,7 +99,7 @@ static int matlab_strings(struct array *stored, struct array **out)
 static int matlab_recognise_dataset(struct subject *dataset, struct subject *parent)
 {
     /* A field of a struct array has no class: it is references to its values. */
-    struct span class = {0};
+    struct span class = {};
     bool is_field = parent->has_encoded_members && dataset->object.array->type == dtype_reference();
     if (!dataset->root->declares_matlab ||
         !(properties_get_text(&dataset->attributes, CLASS, &class) || is_field))
@@ -140,14 +140,14 @@ static int matlab_sparse_part(struct subject *group, const char *name, struct dt
 {
     int status = subject_has_member(group, name);
     if (status == 0)
-        return array_in_memory(type_if_absent, 1, &(uint64_t){0}, "", NULL, out);
+        return array_in_memory(type_if_absent, 1, &(uint64_t){}, "", nullptr, out);
     return status < 0 ? status : subject_stored_array(group, span_of(name), out);
 }
 
 static int matlab_group_array(struct subject *group, struct array **out)
 {
     struct sparse sparse = {.compressed_axis = 1};
-    struct array *values = NULL;
+    struct array *values = nullptr;
     TRY(subject_read_sizes(subject_attribute(group, "MATLAB_sparse"), "MATLAB_sparse", 1,
                            sparse.shape));
     TRY(subject_stored_array(group, span_of("jc"), &sparse.pointers));

@@ -90,14 +90,14 @@ static int netcdf_find_missing(struct subject *variable, bool changed_sign, stru
         const struct property *property = properties_find(&variable->attributes, name);
         if (property && property->error)
             return fail_broken("%s cannot be read: %s", name, property->error);
-        struct array *attribute = property ? property->value : NULL;
+        struct array *attribute = property ? property->value : nullptr;
         if (!attribute || !netcdf_is_number(attribute->type))
             continue;
         if (attribute->count > MOST_MISSING_VALUES - missing->count)
             return fail_broken("there are more than %d missing values", MOST_MISSING_VALUES);
         for (size_t i = 0; i < attribute->count; i++) {
             char element[sizeof(double)];
-            TRY(array_read_run(attribute, i, 1, element, NULL));
+            TRY(array_read_run(attribute, i, 1, element, nullptr));
             netcdf_add_missing(variable->object.array, attribute, element,
                                changed_sign && which == 0, missing);
         }
@@ -131,8 +131,8 @@ static int netcdf_unpack(struct subject *variable, const struct missing *missing
     struct packing packing = {
         .type = netcdf_float_type(stored->type),
         .missing_count = missing->count,
-        .has_scale = properties_find(&variable->attributes, "scale_factor") != NULL,
-        .has_offset = properties_find(&variable->attributes, "add_offset") != NULL,
+        .has_scale = properties_find(&variable->attributes, "scale_factor") != nullptr,
+        .has_offset = properties_find(&variable->attributes, "add_offset") != nullptr,
     };
     bool is_packed = packing.has_scale || packing.has_offset;
     if (!is_packed && !missing->count)
@@ -160,7 +160,7 @@ static int netcdf_decode_numbers(struct subject *variable)
 {
     int changed_sign;
     TRY(changed_sign = netcdf_apply_unsigned(variable));
-    struct missing missing = {0};
+    struct missing missing = {};
     TRY(netcdf_find_missing(variable, changed_sign, &missing));
     TRY(netcdf_unpack(variable, &missing));
     /* netCDF has no booleans, so xarray marks its own. */

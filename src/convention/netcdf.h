@@ -25,7 +25,7 @@ void netcdf_forget_dimensions(struct subject *root);
 /* What netcdf_members.c and netcdf_dimensions.c share. */
 
 bool netcdf_marks_bare_dimension(const struct properties *attributes);
-/* Opens the stored dataset at `path`, and reads its attributes unless they are NULL. Leaves NULL in
- * `out` if it is missing or damaged. */
+/* Opens the stored dataset at `path`, and reads its attributes unless they are nullptr. Leaves
+ * nullptr in `out` if it is missing or damaged. */
 int netcdf_inspect(struct object *group, struct span path, struct object **out,
                    struct properties *attributes);

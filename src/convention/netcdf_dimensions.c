@@ -37,7 +37,7 @@ int convention_find_scale(const struct properties *attributes, int axis, struct 
 {
     *path = span_of("");
     const struct property *property = properties_find(attributes, "DIMENSION_LIST");
-    struct array *list = property ? property->value : NULL;
+    struct array *list = property ? property->value : nullptr;
     if (!list || list->type->kind != DTYPE_SEQUENCE || list->type->base != dtype_reference() ||
         (uint64_t)axis >= list->count)
         return 0;
@@ -57,7 +57,7 @@ static int netcdf_count_user(struct subject *root, const struct dtype *type, con
     uint64_t axis = value_integer(fields[1].type, entry + fields[1].offset);
     struct object *user;
     TRY(work_check());
-    TRY(netcdf_inspect(root->stored, value_span(fields[0].type, entry), &user, NULL));
+    TRY(netcdf_inspect(root->stored, value_span(fields[0].type, entry), &user, nullptr));
     if (user && axis < (uint64_t)user->array->rank) {
         extent->length = MAX(extent->length, user->array->shape[axis]);
         extent->counts_characters &=
@@ -71,11 +71,11 @@ static int netcdf_count_users(struct subject *root, const struct properties *att
                               struct extent *extent)
 {
     const struct property *users = properties_find(attributes, "REFERENCE_LIST");
-    const struct dtype *type = users && users->value ? users->value->type : NULL;
+    const struct dtype *type = users && users->value ? users->value->type : nullptr;
     if (!type || type->kind != DTYPE_COMPOUND || type->member_count != 2 ||
         type->members[0].type != dtype_reference() || !dtype_is_integer(type->members[1].type))
         return 0;
-    struct arena arena = {0};
+    struct arena arena = {};
     void *entries;
     int status = array_load(users->value, &arena, &entries);
     for (size_t i = 0; status == 0 && i < users->value->count; i++)
@@ -87,7 +87,7 @@ static int netcdf_count_users(struct subject *root, const struct properties *att
 /* 1 unless the dataset's layout rules out that it is unlimited. */
 static int netcdf_could_grow(struct object *dataset)
 {
-    struct properties facts = {0};
+    struct properties facts = {};
     struct span layout;
     int status = object_describe(dataset, &facts);
     if (!error_is_transient(status))
@@ -105,7 +105,7 @@ static bool netcdf_recall(struct subject *root, uint64_t address, struct extent 
     if (link)
         *out = CONTAINER_OF(link, struct dimension, link)->extent;
     pthread_mutex_unlock(&root->lock);
-    return link != NULL;
+    return link != nullptr;
 }
 
 static int netcdf_measure(struct subject *root, struct object *scale, struct extent *out)
@@ -113,7 +113,7 @@ static int netcdf_measure(struct subject *root, struct object *scale, struct ext
     uint64_t address = scale->address;
     if (netcdf_recall(root, address, out))
         return 0;
-    struct properties attributes = {0};
+    struct properties attributes = {};
     int could_grow;
     TRY(could_grow = netcdf_could_grow(scale));
     int status = object_attributes(scale, &attributes);
@@ -148,20 +148,20 @@ static uint64_t netcdf_default_fill(const struct dtype *type)
     return UINT64_MAX - is_wide;
 }
 
-/* Sets `out` to NULL for zeros. */
+/* Sets `out` to nullptr for zeros. */
 static int netcdf_find_fill(struct subject *variable, struct array **out)
 {
     struct dtype *type = variable->object.array->type;
     struct array *declared = subject_attribute(variable, "_FillValue");
     bool is_declared = declared && declared->count && dtype_equal(declared->type, type);
-    *out = is_declared ? array_ref(declared) : NULL;
+    *out = is_declared ? array_ref(declared) : nullptr;
     const struct dtype *number = type->kind == DTYPE_ENUM ? type->base : type;
     if (is_declared || !dtype_is_real(number) || number->size > sizeof(uint64_t))
         return 0;
     uint64_t fill = netcdf_default_fill(number);
-    struct arena arena = {0};
+    struct arena arena = {};
     void *kept = arena_copy(&arena, &fill, sizeof fill);
-    return kept ? array_in_memory(type, 0, NULL, kept, &arena, out) : -ENOMEM;
+    return kept ? array_in_memory(type, 0, nullptr, kept, &arena, out) : -ENOMEM;
 }
 
 static int netcdf_pad(struct subject *variable, const uint64_t *shape)
@@ -196,7 +196,7 @@ static int netcdf_find_dimension(struct subject *variable, int axis, struct aren
     if (!path.size)
         return axis == 0 ? netcdf_find_own_dimension(variable, name, extent) : 0;
     struct object *scale;
-    TRY(netcdf_inspect(variable->root->stored, path, &scale, NULL));
+    TRY(netcdf_inspect(variable->root->stored, path, &scale, nullptr));
     int status = scale ? netcdf_measure(variable->root, scale, extent) : 0;
     object_unref(scale);
     return status;
@@ -207,7 +207,7 @@ static int netcdf_shape_variable(struct subject *variable, struct arena *arena)
     const struct array *stored = variable->stored->array;
     struct span names[MAX_RANK];
     uint64_t shape[MAX_RANK];
-    struct extent extent = {0};
+    struct extent extent = {};
     bool is_short = false;
     int named = 0;
     for (int axis = 0; axis < stored->rank; axis++) {
@@ -234,7 +234,7 @@ int netcdf_apply_dimensions(struct subject *variable)
                 "_Netcdf4Coordinates");
     if (subject_has_text(variable, "CLASS", "DIMENSION_SCALE"))
         subject_use(variable, "CLASS", "NAME");
-    struct arena arena = {0};
+    struct arena arena = {};
     int status = netcdf_shape_variable(variable, &arena);
     arena_free(&arena);
     return status;

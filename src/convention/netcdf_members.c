@@ -38,8 +38,8 @@ bool netcdf_is_hidden(const struct subject *dataset)
 int netcdf_inspect(struct object *group, struct span path, struct object **out,
                    struct properties *attributes)
 {
-    *out = NULL;
-    struct object *object = NULL;
+    *out = nullptr;
+    struct object *object = nullptr;
     int status = path.size ? object_open_path(group, path, &object) : -ENOENT;
     if (status == 0 && object->kind == OBJECT_DATASET && object->array) {
         status = attributes ? object_attributes(object, attributes) : 0;
@@ -61,7 +61,7 @@ static bool netcdf_marks_dimension(const struct properties *attributes)
 static int netcdf_judge(struct subject *group, struct span name, enum verdict *verdict)
 {
     struct object *dataset;
-    struct properties attributes = {0};
+    struct properties attributes = {};
     int status = netcdf_inspect(group->stored, name, &dataset, &attributes);
     if (netcdf_marks_dimension(&attributes))
         *verdict = NETCDF;
@@ -75,14 +75,14 @@ static int netcdf_judge(struct subject *group, struct span name, enum verdict *v
 
 struct probe {
     struct subject *group;
-    const struct listing *listing; /* NULL if the caller has none */
+    const struct listing *listing; /* nullptr if the caller has none */
 };
 
 static int netcdf_probe(void *context)
 {
     struct subject *group = ((struct probe *)context)->group;
     const struct listing *listing = ((struct probe *)context)->listing;
-    struct listing own = {0};
+    struct listing own = {};
     int status = listing ? 0 : object_list(group->stored, &own);
     listing = listing ? listing : &own;
     enum verdict verdict = UNDECIDED;
@@ -115,7 +115,7 @@ static int netcdf_decide(struct subject *group, const struct listing *listing)
 
 int netcdf_holds_variables(struct subject *group)
 {
-    return netcdf_decide(group, NULL);
+    return netcdf_decide(group, nullptr);
 }
 
 int netcdf_could_hold_variables(struct subject *group)
@@ -136,7 +136,7 @@ static int netcdf_hides(struct subject *group, const struct member *member)
     int status = object_open_member(group->stored, member->name, &dataset);
     if (status < 0)
         return error_is_transient(status) ? status : 0;
-    struct properties attributes = {0};
+    struct properties attributes = {};
     if (dataset->kind == OBJECT_DATASET && dataset->array && dataset->array->rank <= 1)
         status = object_attributes(dataset, &attributes);
     if (!error_is_transient(status))

@@ -15,7 +15,7 @@ struct labels {
         struct span name;
         struct column column;
         const struct part *block;
-    } * items;
+    } *items;
 };
 
 static int pandas_recognise_group(struct subject *group)
@@ -67,7 +67,7 @@ static int pandas_name_labels(const struct axis *axis, struct arena *arena, stru
         out->count = array->count;
     }
     out->items = arena_allocate(arena, (out->count + 1) * sizeof *out->items);
-    struct buffer name = {0};
+    struct buffer name = {};
     int status = out->items ? 0 : -ENOMEM;
     for (size_t i = 0; status == 0 && i < out->count; i++) {
         name.size = 0;
@@ -76,7 +76,7 @@ static int pandas_name_labels(const struct axis *axis, struct arena *arena, stru
             buffer_append(&name, ".", level > 0);
             pandas_append_label(type, (char *)values[level] + i * type->size, &name);
         }
-        const char *text = buffer_text(&name) ? arena_copy(arena, name.data, name.size) : NULL;
+        const char *text = buffer_text(&name) ? arena_copy(arena, name.data, name.size) : nullptr;
         out->items[i] = (struct label){.name = {text, name.size}};
         status = text ? 0 : -ENOMEM;
     }
@@ -87,7 +87,7 @@ static int pandas_name_labels(const struct axis *axis, struct arena *arena, stru
 static int pandas_read_labels(struct parts *parts, const char *key, struct labels *out)
 {
     struct axis axis;
-    *out = (struct labels){0};
+    *out = (struct labels){};
     TRY(pandas_open_axis(parts, key, &axis));
     return pandas_name_labels(&axis, parts->arena, out);
 }
@@ -178,7 +178,7 @@ static bool pandas_has_label(const struct labels *labels, struct span name)
 static int pandas_name_level(size_t level, const struct labels *columns, struct labels *index,
                              struct arena *arena)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "level_%zu", level);
     while (buffer_text(&text) && (pandas_has_label(columns, buffer_span(&text)) ||
                                   pandas_has_label(index, buffer_span(&text))))

@@ -68,7 +68,7 @@ static struct dtype *pandas_named_type(struct span name)
 static int pandas_get_time_type(struct parts *parts, const struct properties *facts,
                                 struct span *out)
 {
-    struct span type = {0};
+    struct span type = {};
     if (properties_get_text(facts, "index_class", &type) && span_is(type, "period"))
         return pandas_copy_text(parts, type, out);
     if (!properties_get_text(facts, "kind", &type) &&
@@ -89,7 +89,7 @@ static int pandas_decode_values(struct parts *parts, struct object *dataset,
     struct span text;
     if (properties_find(facts, "shape") && properties_get_text(facts, "value_type", &text)) {
         const uint64_t shape[] = {0, width};
-        TRY(array_in_memory(pandas_named_type(text), width ? 2 : 1, shape, "", NULL, &array));
+        TRY(array_in_memory(pandas_named_type(text), width ? 2 : 1, shape, "", nullptr, &array));
         return pandas_keep(parts, array, part);
     }
     if (properties_find(facts, "PSEUDOATOM"))
@@ -120,7 +120,7 @@ static int pandas_decode_values(struct parts *parts, struct object *dataset,
 static int pandas_decode_part(struct parts *parts, struct object *dataset, size_t width,
                               struct part *part)
 {
-    struct properties facts = {0};
+    struct properties facts = {};
     int status = object_attributes(dataset, &facts);
     if (status == 0)
         status = object_describe(dataset, &facts);
@@ -139,14 +139,14 @@ static int pandas_settle(struct parts *parts, int status, struct part *part)
 {
     if (status == 0 || error_is_transient(status))
         return status;
-    part->array = NULL;
+    part->array = nullptr;
     part->error = arena_copy(parts->arena, error_text(), strlen(error_text()));
     return part->error ? 0 : -ENOMEM;
 }
 
 int pandas_open_part(struct parts *parts, const char *key, size_t width, struct part *out)
 {
-    *out = (struct part){0};
+    *out = (struct part){};
     TRY(work_check());
     struct object *dataset;
     int status = object_open_path(parts->group->stored, span_of(key), &dataset);
@@ -158,10 +158,8 @@ int pandas_open_part(struct parts *parts, const char *key, size_t width, struct 
     return pandas_settle(parts, status, out);
 }
 
-static int pandas_put_not_a_time(void *unused, const void *from, size_t count, void *to,
-                                 struct arena *arena)
+static int pandas_put_not_a_time(void *, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)unused, (void)arena;
     static const int64_t not_a_time = INT64_MIN;
     const char *optional = from;
     for (size_t i = 0; i < count; i++, optional += sizeof not_a_time + 1)

@@ -16,7 +16,7 @@ struct parts {
 };
 
 struct part {
-    struct array *array; /* NULL if it cannot be read, which fails only those who need it */
+    struct array *array; /* nullptr if it cannot be read, which fails only those who need it */
     const char *error;
     struct span name;      /* of an index; empty if it has none */
     struct span time_type; /* such as datetime64[us]; empty unless it holds times */

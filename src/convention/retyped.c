@@ -16,9 +16,8 @@ int retyped_array(struct array *base, struct dtype *type, struct array **out)
 }
 
 static int retyped_convert_booleans(void *context, const void *from, size_t count, void *to,
-                                    struct arena *arena)
+                                    struct arena *)
 {
-    (void)arena;
     const struct dtype *type = context;
     const char *integers = from;
     char *booleans = to;
@@ -32,13 +31,13 @@ int retyped_booleans(struct array *base, struct array **out)
 {
     if (!dtype_is_integer(base->type) && base->type->kind != DTYPE_BOOL)
         return fail_broken("booleans are not stored as integers");
-    struct conversion conversion = {retyped_convert_booleans, NULL, base->type};
+    struct conversion conversion = {retyped_convert_booleans, nullptr, base->type};
     return array_convert(base, dtype_number(DTYPE_BOOL, 1), conversion, out);
 }
 
 int retyped_read_integers(struct array *array, uint64_t first, size_t count, uint64_t *out)
 {
-    TRY(array_read_run(array, first, count, out, NULL));
+    TRY(array_read_run(array, first, count, out, nullptr));
     for (size_t i = count; i--;) /* backwards, to widen in place */
         out[i] = value_integer(array->type, (const char *)out + i * array->type->size);
     return 0;

@@ -57,16 +57,14 @@ VECTORISED static void scaled_unpack_doubles(const struct packing *packing,
             values[i] += packing->offset;
 }
 
-static int scaled_convert(void *context, const void *from, size_t count, void *to,
-                          struct arena *arena)
+static int scaled_convert(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     const struct scaled *scaled = context;
     size_t size = scaled->packing.type->size;
     union {
         float floats[BATCH];
         double doubles[BATCH];
-    } batch = {.doubles = {0}};
+    } batch = {.doubles = {}};
     for (size_t done = 0; done < count; done += BATCH) {
         size_t part = MIN(BATCH, count - done);
         const char *stored = (const char *)from + done * scaled->stored->size;

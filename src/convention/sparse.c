@@ -21,7 +21,7 @@ struct matrix {
     struct sparse sparse;
     atomic_uint_fast64_t columns_passed; /* by reads that a spill would have served far better */
     struct once spilled;
-    struct spill *spill; /* NULL if it could not be made */
+    struct spill *spill; /* nullptr if it could not be made */
 };
 
 /* One read. Its lines are shared out in batches, which write to different elements. */
@@ -136,9 +136,8 @@ static int sparse_choose_spill(struct matrix *matrix, struct range rows, struct 
 }
 
 static int sparse_read(struct array *array, const struct selection *selection, void *out,
-                       struct arena *arena)
+                       struct arena *)
 {
-    (void)arena;
     struct matrix *matrix = (struct matrix *)array;
     int axis = matrix->sparse.compressed_axis;
     struct range lines = selection->axes[axis], within = selection->axes[!axis];
@@ -150,7 +149,7 @@ static int sparse_read(struct array *array, const struct selection *selection, v
                                   .out = out};
     size_t batch_lines = BATCH_OUTPUT_BYTES / (within.count * array->type->size);
     if (axis == 1) {
-        const struct spill *spill = NULL;
+        const struct spill *spill = nullptr;
         TRY(sparse_choose_spill(matrix, within, lines, &spill));
         memset(out, 0, within.count * strides[0]);
         if (spill)

@@ -35,6 +35,6 @@ enum {
 };
 
 int spill_new(const struct sparse *sparse, struct spill **out); /* `sparse` outlives it */
-void spill_free(struct spill *spill);                           /* accepts NULL */
+void spill_free(struct spill *spill);                           /* accepts nullptr */
 /* Reads the groups that the box touches, on all cores. */
 int spill_hunt(const struct spill *spill, const struct hunt *hunt);

@@ -34,7 +34,7 @@ static int sparse_find_hits(const struct sparse *sparse, struct range within, co
     uint64_t length = sparse->shape[!sparse->compressed_axis];
     uint64_t reach = (within.count - 1) * within.step;
     int found = 0;
-    uint64_t indices[SIEVED_AT_ONCE] = {0};
+    uint64_t indices[SIEVED_AT_ONCE] = {};
     for (size_t first = 0; first < count; first += SIEVED_AT_ONCE) {
         size_t taken = MIN(count - first, SIEVED_AT_ONCE);
         values_to_integer(type, stored + first * type->size, taken, indices);
@@ -61,7 +61,7 @@ static int sparse_read_values(struct array *stored, uint64_t start, const struct
             end++;
         size_t first = hits[i].entry;
         TRY(array_read_run(stored, start + first, hits[end - 1].entry + 1 - first,
-                           values + first * stored->type->size, NULL));
+                           values + first * stored->type->size, nullptr));
     }
     return 0;
 }
@@ -98,7 +98,7 @@ static int sparse_hunt_adjacent(const struct sparse *sparse, const struct hunt *
     size_t line = 0;
     for (uint64_t start = bounds[0]; start < bounds[count]; start += BATCH_ENTRIES) {
         size_t taken = MIN(BATCH_ENTRIES, bounds[count] - start);
-        TRY(array_read_run(sparse->indices, start, taken, stored, NULL));
+        TRY(array_read_run(sparse->indices, start, taken, stored, nullptr));
         int found = sparse_find_hits(sparse, hunt->within, stored, taken, hits);
         TRY(found);
         for (int i = 0; i < found; i++) {

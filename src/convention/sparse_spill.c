@@ -108,9 +108,8 @@ static int spill_deal_lines(struct dealer *dealer)
     return 0;
 }
 
-static int spill_run_dealer(void *context, size_t number)
+static int spill_run_dealer(void *context, size_t)
 {
-    (void)number;
     struct dealing *dealing = context;
     size_t size = dealing->spill->group_count * sizeof(struct open_block);
     struct dealer dealer = {dealing, cache_borrow(size)};

@@ -102,7 +102,7 @@ static int strings_read_units(struct array *array, const struct selection *selec
     char *units = cache_borrow(size);
     if (!units)
         return -ENOMEM;
-    int status = array_read(array->base, &characters, units, NULL);
+    int status = array_read(array->base, &characters, units, nullptr);
     if (status == 0)
         status = strings_encode_all(array, units, selection_count(selection), inner, out, arena);
     cache_return(units, size);
@@ -122,7 +122,7 @@ int strings_array(struct array *characters, int axis, struct array **out)
         TRY(dtype_new_bytes(DTYPE_CHARS, MAX(length, 1), &type));
 
     int rank = characters->rank - 1;
-    uint64_t shape[MAX_RANK] = {0};
+    uint64_t shape[MAX_RANK] = {};
     for (int i = 0; i < rank; i++)
         shape[i] = characters->shape[i + (i >= axis)];
     int status = array_new_around(sizeof(struct strings), is_bytes ? &of_bytes : &of_units,

@@ -17,16 +17,16 @@ static const struct object_ops subject_ops;
 
 struct subject *subject_of(struct object *object)
 {
-    return object->ops == &subject_ops ? (struct subject *)object : NULL;
+    return object->ops == &subject_ops ? (struct subject *)object : nullptr;
 }
 
 static int subject_copy_text(const char *text, char **out)
 {
-    *out = text ? copy_text(text, strlen(text)) : NULL;
+    *out = text ? copy_text(text, strlen(text)) : nullptr;
     return text && !*out ? -ENOMEM : 0;
 }
 
-/* A NULL `root` makes the subject its own. */
+/* A null `root` makes the subject its own. */
 static int subject_new(struct object *stored, struct subject *root, struct subject **out)
 {
     struct object *object;
@@ -34,7 +34,7 @@ static int subject_new(struct object *stored, struct subject *root, struct subje
     struct subject *subject = (struct subject *)object;
     subject->stored = object_ref(stored);
     subject->root = root ? (struct subject *)object_ref(&root->object) : subject;
-    pthread_mutex_init(&subject->lock, NULL);
+    pthread_mutex_init(&subject->lock, nullptr);
     object->address = stored->address;
     object->is_root = stored->is_root;
     object->has_attributes = stored->has_attributes;
@@ -68,7 +68,7 @@ static void subject_destroy(struct object *object)
         object_unref(&subject->root->object);
 }
 
-/* Asks the conventions in turn. `parent` is NULL for a group. */
+/* Asks the conventions in turn. `parent` is nullptr for a group. */
 static int subject_recognise(struct subject *subject, struct subject *parent)
 {
     for (size_t i = 0; i < COUNT_OF(conventions); i++) {
@@ -92,7 +92,7 @@ static int subject_study_group(void *context)
 {
     struct subject *subject = context;
     subject_forget_study(subject);
-    subject->convention = NULL;
+    subject->convention = nullptr;
     if (subject->root != subject)
         TRY(subject_study(subject->root));
     /* A group whose attributes are damaged declares nothing, and its members still open. */
@@ -103,7 +103,7 @@ static int subject_study_group(void *context)
         subject->declares_netcdf = netcdf_is_declared(&subject->attributes);
         TRY(matlab_detect(subject->object.file, &subject->declares_matlab));
     }
-    return subject_recognise(subject, NULL);
+    return subject_recognise(subject, nullptr);
 }
 
 int subject_study(struct subject *subject)
@@ -155,7 +155,7 @@ static int subject_study_dataset(struct subject *subject, struct subject *parent
     if (status >= 0 || error_is_transient(status))
         return status;
     array_unref(subject->object.array);
-    subject->object.array = NULL;
+    subject->object.array = nullptr;
     return subject->object.error ? 0 : subject_copy_text(error_text(), &subject->object.error);
 }
 
@@ -197,11 +197,11 @@ static int subject_adopt(struct subject *parent, struct object *stored, bool is_
     if (stored->file == parent->object.file) {
         status = subject_adopt_local(parent, stored, is_linked, out);
     } else {
-        struct object *stored_root = NULL;
-        struct subject *root = NULL;
+        struct object *stored_root = nullptr;
+        struct subject *root = nullptr;
         status = hdf5_open(stored->file, &stored_root);
         if (status == 0)
-            status = subject_new(stored_root, NULL, &root);
+            status = subject_new(stored_root, nullptr, &root);
         if (status == 0) {
             status = subject_adopt_local(root, stored, true, out);
             object_unref(&root->object);
@@ -230,7 +230,7 @@ static int subject_open_member(struct object *object, struct span name, struct o
     if (!member || member->is_linked || !netcdf_is_hidden(member))
         return 0;
     object_unref(*out);
-    *out = NULL;
+    *out = nullptr;
     TRY(netcdf_open_renamed(group, name, &stored));
     return subject_adopt(group, stored, false, out);
 }
@@ -264,7 +264,7 @@ int convention_describe(struct object *object, struct properties *out)
     for (size_t i = 0; i < subject->facts.count; i++)
         properties_add_copy(out, &subject->facts.items[i]);
     if (subject->convention) {
-        struct properties decoded = {0};
+        struct properties decoded = {};
         properties_add_text(&decoded, "convention", span_of(subject->convention->name));
         if (subject->meaning)
             properties_add_text(&decoded, "as", span_of(subject->meaning));
@@ -295,7 +295,7 @@ static const struct object_ops subject_ops = {
 int convention_apply(struct object *stored_root, struct object **out)
 {
     struct subject *root;
-    TRY(subject_new(stored_root, NULL, &root));
+    TRY(subject_new(stored_root, nullptr, &root));
     *out = &root->object;
     return 0;
 }

@@ -24,7 +24,7 @@ struct subject {
     struct once studied;
     struct properties attributes; /* as stored */
     const struct convention *convention;
-    const char *meaning;       /* what it is decoded as, or NULL if it reads as stored */
+    const char *meaning;       /* what it is decoded as, or nullptr if it reads as stored */
     struct properties decoded; /* the attributes that were used up, and other findings */
     struct properties facts;   /* further entries of .info */
 
@@ -60,7 +60,7 @@ extern const struct convention anndata_convention, matlab_convention, netcdf_con
 /* MATLAB declares itself in the header of the file, and not by an attribute. */
 int matlab_detect(struct file *file, bool *is_matlab);
 
-/* NULL for an object that is as it is stored. */
+/* nullptr for an object that is as it is stored. */
 struct subject *subject_of(struct object *object);
 int subject_study(struct subject *subject);
 /* A dataset with no array yet, that has the attributes and findings of a studied group. */
@@ -70,7 +70,7 @@ int subject_new_group_dataset(struct subject *group, struct subject **out);
 
 bool subject_has_text(const struct subject *subject, const char *attribute, const char *text);
 /* Moves those of the named attributes that are there under `decoded`. */
-#define subject_use(subject, ...) subject_use_all(subject, (const char *[]){__VA_ARGS__, NULL})
+#define subject_use(subject, ...) subject_use_all(subject, (const char *[]){__VA_ARGS__, nullptr})
 void subject_use_all(struct subject *subject, const char *const *attributes);
 /* Sets what a group is, and returns 1. */
 int subject_claim_group(struct subject *group, enum group_form form, const char *meaning);
@@ -81,12 +81,12 @@ void subject_replace_array(struct subject *dataset, struct array *array, const c
 int subject_has_member(struct subject *group, const char *name);
 /* The array of the stored dataset at `path`. One that is missing is a broken convention. */
 int subject_stored_array(struct subject *group, struct span path, struct array **out);
-/* Reads `count` integers, none of them negative, that are all of `array`, which may be NULL. */
+/* Reads `count` integers, none of them negative, that are all of `array`, which may be nullptr. */
 int subject_read_sizes(struct array *array, const char *what, size_t count, uint64_t *out);
-/* The value of an attribute, or NULL. */
+/* The value of an attribute, or nullptr. */
 struct array *subject_attribute(const struct subject *subject, const char *name);
-/* The type that NumPy calls `name`, such as uint8; NULL unless it is real or boolean. */
+/* The type that NumPy calls `name`, such as uint8; nullptr unless it is real or boolean. */
 struct dtype *subject_named_type(struct span name);
-/* A sparse matrix whose parts have SciPy's names. `shape` may be NULL, which is an error. */
+/* A sparse matrix whose parts have SciPy's names. `shape` may be nullptr, which is an error. */
 int subject_scipy_matrix(struct subject *group, struct array *shape, int compressed_axis,
                          struct array **out);

@@ -10,7 +10,7 @@ bool subject_has_text(const struct subject *subject, const char *attribute, cons
 struct array *subject_attribute(const struct subject *subject, const char *name)
 {
     const struct property *property = properties_find(&subject->attributes, name);
-    return property ? property->value : NULL;
+    return property ? property->value : nullptr;
 }
 
 void subject_use_all(struct subject *subject, const char *const *attributes)
@@ -89,7 +89,7 @@ struct dtype *subject_named_type(struct span name)
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (span_is(name, types[i].name))
             return dtype_number(types[i].kind, types[i].size);
-    return NULL;
+    return nullptr;
 }
 
 int subject_scipy_matrix(struct subject *group, struct array *shape, int compressed_axis,

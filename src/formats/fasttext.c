@@ -54,9 +54,8 @@ static bool is_plausible(const struct arguments *arguments)
            arguments->entries == (uint64_t)arguments->words + arguments->labels;
 }
 
-static bool recognise(const struct format *format, const struct input *input)
+static bool recognise(const struct format *, const struct input *input)
 {
-    (void)format;
     struct layout layout;
     if (input->head.size >= 4 && load_uint32(input->head.data) == MAGIC)
         return true;
@@ -108,15 +107,15 @@ static int compose_rows(struct row_array *rows, uint64_t first, size_t count, vo
 {
     struct composed_array *array = (struct composed_array *)rows;
     size_t dimensions = rows->array.shape[1], size = count * dimensions * sizeof(float);
-    struct arena arena = {0};
+    struct arena arena = {};
     struct span *words = arena_allocate(&arena, count * sizeof *words);
     float *vectors = arena_allocate(&arena, size);
     int status = words && vectors ? 0 : -ENOMEM;
     if (status >= 0)
         status = array_read_run(array->words, first, count, words, &arena);
     if (status >= 0)
-        status =
-            array_read_run(array->own_rows, first * dimensions, count * dimensions, vectors, NULL);
+        status = array_read_run(array->own_rows, first * dimensions, count * dimensions, vectors,
+                                nullptr);
     if (status >= 0)
         status = subwords_compose(&array->subwords, words, count, true, vectors);
     if (status >= 0)
@@ -152,7 +151,7 @@ static int add_subwords(struct file *file, const struct arguments *arguments, ui
     array->subwords = parts->subwords;
     array_ref(array->subwords.ngrams);
     parts->vectors = composed;
-    parts->placement = (struct placement){0};
+    parts->placement = (struct placement){};
     return keys_array(parts->keys, &array->words);
 }
 

@@ -23,7 +23,7 @@ struct reading {
 
 struct format {
     const char *name;
-    /* NULL for the text formats, which are told apart by reading. */
+    /* nullptr for the text formats, which are told apart by reading. */
     bool (*recognise)(const struct format *format, const struct input *input);
     int (*read)(const struct format *format, const struct input *input, struct reading *out);
     /* The values' type, where the format fixes it. */
@@ -36,7 +36,7 @@ extern const struct format fvecs_format, ivecs_format, bvecs_format;
 extern const struct format fbin_format, ibin_format, u8bin_format, i8bin_format;
 extern const struct format glove_format, vec_format, csv_format, tsv_format, projector_format;
 
-/* Reads any of the text formats; with `format` NULL, whichever the file turns out to be. */
+/* Reads any of the text formats; with `format` nullptr, whichever the file turns out to be. */
 int text_read(const struct format *format, const struct input *input, struct reading *out);
 
 /* For formats without a signature: the name ends in ".FORMAT", and the content is not text. */

@@ -18,7 +18,7 @@ static const struct format *const formats[] = {
 
 const char *formats_name(size_t index)
 {
-    return index < COUNT_OF(formats) ? formats[index]->name : NULL;
+    return index < COUNT_OF(formats) ? formats[index]->name : nullptr;
 }
 
 static int read_as(const struct format *format, const struct input *input, struct reading *out)
@@ -62,7 +62,7 @@ static int read_any(const struct input *input, struct reading *out)
     }
     if (wanted)
         return fail(EINVAL, "there is no format '%s'", wanted);
-    return explain_refusal(input->head, text_read(NULL, input, out));
+    return explain_refusal(input->head, text_read(nullptr, input, out));
 }
 
 static int add_keys(struct file *origin, struct table_parts *parts)
@@ -106,7 +106,7 @@ int formats_open(struct file *origin, struct file *content, const char *name, co
     input.head.size = MIN(input.size, sizeof head);
     TRY(file_read(content, 0, input.head.size, head));
 
-    struct reading reading = {0};
+    struct reading reading = {};
     int status = read_any(&input, &reading);
     if (status >= 0)
         status = show(&input, &reading, out);

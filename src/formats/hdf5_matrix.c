@@ -6,7 +6,7 @@
 int hdf5_matrix_open(struct object *root, const char *path, group_reader *read_group,
                      struct object **out)
 {
-    struct object *dataset, *decoded = NULL;
+    struct object *dataset, *decoded = nullptr;
     struct array *array;
     TRY(fail_within(object_open_path(root, span_of(path), &dataset), "%s", path));
     if (read_group && dataset->kind == OBJECT_GROUP) {
@@ -30,7 +30,7 @@ struct placement hdf5_matrix_placement(const struct object *dataset)
 {
     uint64_t offset;
     if (!hdf5_stored_offset(dataset, &offset))
-        return (struct placement){0};
+        return (struct placement){};
     return (struct placement){dataset->file, offset};
 }
 

@@ -6,7 +6,7 @@
 /* Sets `out` to the dataset that a group stands for, or leaves it if there is none. */
 typedef int group_reader(struct object *group, struct object **out);
 
-/* Opens a dataset whose values can be read. `read_group` may be NULL. A failure names `path`. */
+/* Opens a dataset whose values can be read. `read_group` may be nullptr. A failure names `path`. */
 int hdf5_matrix_open(struct object *root, const char *path, group_reader *read_group,
                      struct object **out);
 

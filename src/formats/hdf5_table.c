@@ -47,21 +47,21 @@ static int read_parts(struct object *stored, struct object *decoded, const char 
     if (!parts->vectors)
         return fail(EINVAL, "--keys needs --vectors PATH, to choose the matrix in an HDF5 file");
     keys_unref(parts->keys);
-    parts->keys = NULL;
+    parts->keys = nullptr;
     return read_keys(decoded, settings->keys, read_group, parts);
 }
 
 int hdf5_table_open(struct object *stored, struct object *decoded, const char *vectors,
                     group_reader *read_group, struct object **out)
 {
-    struct table_parts parts = {0};
-    struct table *table = NULL;
-    *out = NULL;
+    struct table_parts parts = {};
+    struct table *table = nullptr;
+    *out = nullptr;
     int status = read_parts(stored, decoded, vectors, read_group, &parts);
     if (status == 0 && parts.vectors)
         status = table_new(stored->file, &parts, &table);
     if (table)
-        status = table_group(table, NULL, out);
+        status = table_group(table, nullptr, out);
     table_unref(table);
     table_parts_free(&parts);
     return status;

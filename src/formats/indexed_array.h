@@ -6,7 +6,7 @@
 
 struct indexed_format {
     struct scanner scanner;
-    /* Turns the stored bytes of one row into its values, at an `out` that may be unaligned. NULL
+    /* Turns the stored bytes of one row into its values, at an `out` that may be unaligned. nullptr
      * where they are the values. */
     int (*decode)(const void *layout, struct span stored, uint32_t line, void *out);
 };

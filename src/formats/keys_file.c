@@ -29,7 +29,7 @@ static bool has_extension(const struct file *file, const char *extension)
 {
     const char *names[] = {file->path, file->settings->keys};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *dot = names[i] ? strrchr(names[i], '.') : NULL;
+        const char *dot = names[i] ? strrchr(names[i], '.') : nullptr;
         if (dot && strcasecmp(dot + 1, extension) == 0)
             return true;
     }
@@ -90,8 +90,8 @@ static int read_lines(struct window *window, uint64_t rows, char separator, bool
 int keys_file_read(struct file *file, uint64_t rows, struct keys **out)
 {
     struct window window = {.file = file};
-    struct key_list list = {0};
-    struct quoting quoting = {0};
+    struct key_list list = {};
+    struct quoting quoting = {};
     bool is_csv = has_extension(file, "csv");
     char separator = (char)(is_csv ? ',' : has_extension(file, "tsv") ? '\t' : 0);
     int status = read_lines(&window, rows, separator, is_csv, &list, &quoting);

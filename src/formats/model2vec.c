@@ -18,7 +18,7 @@ static int find_rows(const struct shared_array *array, uint64_t first, size_t co
 {
     struct array *mapping = array->mapping;
     if (mapping)
-        TRY(array_read_run(mapping, first, count, scratch, NULL));
+        TRY(array_read_run(mapping, first, count, scratch, nullptr));
     for (size_t i = 0; i < count; i++) {
         rows[i] = mapping ? value_integer(mapping->type, (char *)scratch + i * mapping->type->size)
                           : first + i;
@@ -68,7 +68,7 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
     TRY(rows_gather(stored, array->placement, rows, count, gathered));
     if (!weights)
         return 0;
-    TRY(array_read_run(weights, first, count, scalars, NULL));
+    TRY(array_read_run(weights, first, count, scalars, nullptr));
     bool are_floats = stored->type->kind == DTYPE_FLOAT && stored->type->size == sizeof(float);
     for (size_t i = 0; i < count; i++) {
         double weight;
@@ -85,7 +85,7 @@ static int fill_using(struct shared_array *array, uint64_t first, size_t count, 
 
 static int fill_rows(struct row_array *rows, uint64_t first, size_t count, void *out)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     int status = fill_using((struct shared_array *)rows, first, count, out, &arena);
     arena_free(&arena);
     return status;
@@ -119,9 +119,9 @@ int model2vec_apply(struct array *mapping, struct array *weights, struct table_p
     struct shared_array *array = (struct shared_array *)shared;
     array->stored = stored;
     array->placement = parts->placement;
-    array->mapping = mapping ? array_ref(mapping) : NULL;
-    array->weights = weights ? array_ref(weights) : NULL;
+    array->mapping = mapping ? array_ref(mapping) : nullptr;
+    array->weights = weights ? array_ref(weights) : nullptr;
     parts->vectors = shared;
-    parts->placement = (struct placement){0};
+    parts->placement = (struct placement){};
     return 0;
 }

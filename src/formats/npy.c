@@ -14,9 +14,8 @@ struct header {
     uint64_t size;
 };
 
-static bool recognise(const struct format *format, const struct input *input)
+static bool recognise(const struct format *, const struct input *input)
 {
-    (void)format;
     return span_starts_with(input->head, SIGNATURE);
 }
 
@@ -104,9 +103,8 @@ static int parse_header(struct span head, struct header *header)
     return parse_shape(value_of(dictionary, "shape"), header);
 }
 
-static int swap_bytes(void *type, const void *from, size_t count, void *to, struct arena *arena)
+static int swap_bytes(void *type, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     size_t size = ((struct dtype *)type)->size;
     values_swap_bytes(memcpy(to, from, count * size), count, size);
     return 0;
@@ -116,13 +114,12 @@ static void replace_vectors(struct table_parts *parts, struct array *vectors)
 {
     array_unref(parts->vectors);
     parts->vectors = vectors;
-    parts->placement = (struct placement){0};
+    parts->placement = (struct placement){};
 }
 
-static int read_npy(const struct format *format, const struct input *input, struct reading *out)
+static int read_npy(const struct format *, const struct input *input, struct reading *out)
 {
-    (void)format;
-    struct header header = {0};
+    struct header header = {};
     struct table_parts *parts = &out->parts;
     uint64_t end;
     TRY(parse_header(input->head, &header));

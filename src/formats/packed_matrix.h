@@ -15,7 +15,7 @@ struct packed_output {
 struct packed_matrix {
     struct packed_output *output;
     const char *path;
-    struct array *source;     /* borrowed; NULL if there is nothing to write */
+    struct array *source;     /* borrowed; nullptr if there is nothing to write */
     const struct dtype *type; /* as stored */
     uint64_t offset;
 };

@@ -59,7 +59,7 @@ static int map_part(struct file *file, const struct object *dataset, struct span
 
 static int append_values(const struct object *dataset, struct buffer *out)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     void *values;
     int status = array_load(dataset->array, &arena, &values);
     if (status == 0)
@@ -71,7 +71,7 @@ static int append_values(const struct object *dataset, struct buffer *out)
 /* For a file whose index another program has chunked or compressed. */
 static int rebuild_index(struct object *const *datasets, struct keys **out)
 {
-    struct key_list list = {0};
+    struct key_list list = {};
     int status = append_values(datasets[KEY_BYTES], &list.bytes);
     if (status == 0)
         status = append_values(datasets[KEY_OFFSETS], &list.offsets);
@@ -111,10 +111,10 @@ static int read_keys(struct object *root, const struct properties *attributes, s
     if (!span_is(hash, KEY_INDEX_HASH))
         return fail(ENOTSUP, "the keys are indexed by \"%.*s\", a hash that this slabfs lacks",
                     SPAN_ARGS(hash));
-    struct object *datasets[INDEX_PARTS] = {0};
+    struct object *datasets[INDEX_PARTS] = {};
     int status = 0;
     for (size_t i = 0; status == 0 && i < INDEX_PARTS; i++)
-        status = hdf5_matrix_open(root, index_parts[i].path, NULL, &datasets[i]);
+        status = hdf5_matrix_open(root, index_parts[i].path, nullptr, &datasets[i]);
     if (status == 0)
         status = use_index(root->file, datasets, out);
     for (size_t i = 0; i < INDEX_PARTS; i++)
@@ -131,7 +131,7 @@ static int read_subwords(struct object *root, const struct properties *attribute
     TRY(get_count(attributes, PACKED_SHORTEST_ATTRIBUTE, &out->shortest));
     TRY(get_count(attributes, PACKED_LONGEST_ATTRIBUTE, &out->longest));
     struct object *dataset;
-    TRY(hdf5_matrix_open(root, PACKED_SUBWORDS, NULL, &dataset));
+    TRY(hdf5_matrix_open(root, PACKED_SUBWORDS, nullptr, &dataset));
     out->ngrams = array_ref(dataset->array);
     out->placement = hdf5_matrix_placement(dataset);
     object_unref(dataset);
@@ -162,7 +162,7 @@ static int read_table(struct object *root, const struct properties *attributes,
                     "upgrade slabfs, or see the file's datasets with --raw",
                     version, PACKED_VERSION);
     parts->format = "packed";
-    TRY(hdf5_matrix_set_vectors(root, PACKED_VECTORS, NULL, parts));
+    TRY(hdf5_matrix_set_vectors(root, PACKED_VECTORS, nullptr, parts));
     TRY(read_keys(root, attributes, &parts->keys));
     TRY(read_subwords(root, attributes, &parts->subwords));
     return read_unknown(attributes, &parts->unknown);
@@ -170,7 +170,7 @@ static int read_table(struct object *root, const struct properties *attributes,
 
 int packed_read(struct object *root, struct table_parts *parts)
 {
-    struct properties attributes = {0};
+    struct properties attributes = {};
     int status = object_attributes(root, &attributes);
     if (status == 0 && properties_find(&attributes, PACKED_VERSION_ATTRIBUTE))
         status = read_table(root, &attributes, parts);

@@ -49,7 +49,7 @@ static void append_string(struct buffer *out, struct span key)
 
 static int put_keys(void *writer, const void *values, uint64_t first, size_t count)
 {
-    struct buffer strings = {0};
+    struct buffer strings = {};
     for (size_t i = 0; i < count; i++)
         append_string(&strings, ((const struct span *)values)[i]);
     int status = buffer_status(&strings);

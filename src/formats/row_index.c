@@ -50,7 +50,7 @@ static void name_index(struct row_index *index)
 
 static void describe_scan(struct row_index *index, uint64_t end)
 {
-    struct key_parts parts = index->keys ? keys_parts(index->keys) : (struct key_parts){0};
+    struct key_parts parts = index->keys ? keys_parts(index->keys) : (struct key_parts){};
     struct span sections[] = {[SECTION_PLACES] = buffer_span(&index->places),
                               [SECTION_KEY_OFFSETS] = parts.offsets,
                               [SECTION_KEY_SLOTS] = parts.slots,
@@ -70,7 +70,7 @@ static void describe_scan(struct row_index *index, uint64_t end)
 static int scan(void *context)
 {
     struct row_index *index = context;
-    struct row_list rows = {0};
+    struct row_list rows = {};
     struct progress progress;
     progress_start(&progress, "indexing", "the table", (uint64_t)index->file->stat.st_size);
     int status = index->scanner->scan(index->file, index->layout, &progress, &rows);
@@ -210,8 +210,8 @@ int row_index_open(struct file *file, const struct scanner *scanner, const void 
         return -ENOMEM;
     index->file = file_ref(file);
     index->scanner = scanner;
-    pthread_mutex_init(&index->loading, NULL);
-    *keys = NULL;
+    pthread_mutex_init(&index->loading, nullptr);
+    *keys = nullptr;
     int status = open_index(index, layout, keys);
     if (status < 0)
         row_index_unref(index);

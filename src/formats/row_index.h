@@ -31,7 +31,7 @@ struct scanner {
 
 struct row_index;
 
-/* Copies `layout`. Sets `*keys` to NULL if the scan finds none. */
+/* Copies `layout`. Sets `*keys` to nullptr if the scan finds none. */
 int row_index_open(struct file *file, const struct scanner *scanner, const void *layout,
                    struct keys **keys, struct row_index **out);
 struct row_index *row_index_ref(struct row_index *index);

@@ -8,9 +8,8 @@
 #include "formats/tokenizer.h"
 #include "source/confine.h"
 
-static bool recognise(const struct format *format, const struct input *input)
+static bool recognise(const struct format *, const struct input *input)
 {
-    (void)format;
     const char *head = input->head.data;
     return input->head.size >= 10 && load_uint32(head + 4) == 0 && head[8] == '{' && head[9] &&
            strchr("\"} \n", head[9]);
@@ -77,7 +76,7 @@ static int check_choice(const struct listing *tensors, struct span name, struct 
     return 0;
 }
 
-/* Sets `*out` to NULL if there is none. */
+/* Sets `*out` to nullptr if there is none. */
 static int open_vocabulary(const struct input *input, struct file **out, bool *is_json)
 {
     static const char *const names[] = {"tokenizer.json", "vocab.txt"};
@@ -96,7 +95,7 @@ static int open_vocabulary(const struct input *input, struct file **out, bool *i
         if (status != -ENOENT)
             return status;
     }
-    *out = NULL;
+    *out = nullptr;
     return 0;
 }
 
@@ -115,7 +114,7 @@ static int open_embedding(struct object *tensors, struct span name, struct table
     TRY(format_check_dimensions(parts->vectors->shape[1]));
     if (!span_is(name, "embeddings") && !span_is(name, "embedding.weight"))
         return 0;
-    struct array *mapping = NULL, *weights = NULL;
+    struct array *mapping = nullptr, *weights = nullptr;
     int status = optional_tensor(tensors, "mapping", &mapping);
     if (status >= 0)
         status = optional_tensor(tensors, "weights", &weights);
@@ -163,14 +162,12 @@ static int read_table(const struct input *input, struct span name, struct readin
     return origin->settings->keys && !is_json ? 0 : drop_padding(parts);
 }
 
-static int read_safetensors(const struct format *format, const struct input *input,
-                            struct reading *out)
+static int read_safetensors(const struct format *, const struct input *input, struct reading *out)
 {
-    (void)format;
     const struct settings *settings = input->origin->settings;
     TRY(tensors_open(input, &out->beside));
-    struct listing tensors = {0};
-    struct span name = {0};
+    struct listing tensors = {};
+    struct span name = {};
     int status = object_list(out->beside, &tensors);
     if (input->vectors)
         name = span_of(input->vectors + (input->vectors[0] == '/'));

@@ -16,7 +16,7 @@ struct tensors {
 };
 
 struct tensor {
-    struct dtype *type; /* NULL for one that slabfs does not read */
+    struct dtype *type; /* nullptr for one that slabfs does not read */
     int rank;
     uint64_t shape[MAX_RANK];
     uint64_t begin, end;
@@ -36,7 +36,7 @@ static struct dtype *type_named(struct span name)
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (span_is(name, types[i].name))
             return dtype_number(types[i].kind, types[i].size);
-    return NULL;
+    return nullptr;
 }
 
 static int parse_tensor(const struct tensors *tensors, const json_t *entry, struct tensor *out)

@@ -16,14 +16,14 @@ enum {
     SHORT_DECIMAL_ROOM = 12
 };
 
-/* Has no branch on the sign or the length. Returns where it stopped, or NULL. */
+/* Has no branch on the sign or the length. Returns where it stopped, or nullptr. */
 static inline const char *parse_short_decimal(const char *text, float *value)
 {
     uint32_t is_negative = text[0] == '-';
     text += is_negative;
     uint64_t units = (unsigned char)text[0] - (uint64_t)'0';
     if (units > 9 || text[1] != '.')
-        return NULL;
+        return nullptr;
     uint64_t digits = load_uint64(text + 2) ^ EACH_BYTE('0');
     uint64_t others = ((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
     size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
@@ -43,7 +43,7 @@ size_t text_take_decimals_singly(struct span *rest, char separator, size_t most,
     size_t count = 0;
     for (float value; count < most && text < end; count++) {
         const char *stop =
-            end - text < SHORT_DECIMAL_ROOM ? NULL : parse_short_decimal(text, &value);
+            end - text < SHORT_DECIMAL_ROOM ? nullptr : parse_short_decimal(text, &value);
         if (!stop || *stop != separator)
             stop = number_parse_float(text, end, &value);
         if (!stop || (stop < end && *stop != separator))
@@ -183,7 +183,8 @@ static size_t take_in_blocks(struct span *rest, char separator, size_t most, cha
 {
     size_t count = 0;
     for (size_t taken = 1; taken && count < most && rest->size; count += taken)
-        taken = take_block(rest, separator, most - count, out ? out + count * sizeof(float) : NULL);
+        taken =
+            take_block(rest, separator, most - count, out ? out + count * sizeof(float) : nullptr);
     return count;
 }
 #endif

@@ -2,6 +2,7 @@
 #include "formats/text_fields.h"
 
 #include <ctype.h>
+#include <stdckdint.h>
 
 #include "base/number.h"
 #include "formats/text_decimals.h"
@@ -11,7 +12,7 @@ int text_check_encoding(struct span head, size_t *skipped)
     *skipped = span_starts_with(head, "\xef\xbb\xbf") ? 3 : 0;
     bool is_wide = span_starts_with(head, "\xff\xfe") || span_starts_with(head, "\xfe\xff");
     /* Without a mark, it shows as ASCII with a zero in every other byte. */
-    size_t zeros[2] = {0}, seen = MIN(head.size, 64) & ~(size_t)1;
+    size_t zeros[2] = {}, seen = MIN(head.size, 64) & ~(size_t)1;
     for (size_t i = 0; i < seen; i++)
         zeros[i % 2] += head.data[i] == 0;
     if (is_wide || (MIN(zeros[0], zeros[1]) == 0 && MAX(zeros[0], zeros[1]) > seen / 3 + 1))
@@ -86,7 +87,7 @@ static inline size_t count_starts(struct span text, char separator, bool by_blan
     }
     size_t last = size - sizeof(lanes);
     while (done < last) {
-        lanes counts = {0};
+        lanes counts = {};
         for (size_t end = MIN(last, done + INT8_MAX * sizeof(lanes)); done < end;
              done += sizeof(lanes))
             counts -= find_starts(text.data + done, separator, by_blanks);
@@ -199,8 +200,7 @@ bool text_to_count(struct span field, uint64_t *count)
     *count = 0;
     for (size_t i = 0; i < field.size; i++) {
         unsigned digit = (unsigned char)field.data[i] - (unsigned)'0';
-        if (digit > 9 || __builtin_mul_overflow(*count, 10, count) ||
-            __builtin_add_overflow(*count, digit, count))
+        if (digit > 9 || ckd_mul(count, *count, 10) || ckd_add(count, *count, digit))
             return false;
     }
     return field.size > 0;
@@ -222,7 +222,7 @@ size_t text_count_last_numbers(struct span line, char separator)
     size_t count = text_next_field(&line, separator, &field) && text_to_float(field, &value);
     /* Most lines are a key and then nothing but plain numbers. */
     line = text_skip_blanks(line);
-    count += text_take_decimals(&line, separator, SIZE_MAX, NULL);
+    count += text_take_decimals(&line, separator, SIZE_MAX, nullptr);
     while (text_next_field(&line, separator, &field))
         count = text_to_float(field, &value) ? count + 1 : 0;
     return count;

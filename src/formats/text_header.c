@@ -39,13 +39,14 @@ static bool is_empty(struct span cell)
 static bool heads_keys(struct span corner)
 {
     static const char *const usual[] = {"",     "key",   "word",  "token", "term",
-                                        "name", "label", "index", "id",    NULL};
+                                        "name", "label", "index", "id",    nullptr};
     return is_among(corner, usual);
 }
 
 static bool are_names(struct span fields, char separator)
 {
-    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None", "-", "?", NULL};
+    static const char *const missing[] = {"",     "NA", "N/A", "#N/A", "null",
+                                          "None", "-",  "?",   nullptr};
     bool are_any = fields.size > 0;
     for (struct span field; text_next_field(&fields, separator, &field);)
         if (text_spelling(field) != SPELT_AS_WORD || is_among(field, missing))
@@ -57,14 +58,14 @@ static bool are_names(struct span fields, char separator)
 static struct signs read_numbers(struct span fields, char separator)
 {
     struct signs signs = {.counts_up = true};
-    float first[MOST_COMPARED] = {0}, value;
+    float first[MOST_COMPARED] = {}, value;
     for (struct span field; text_next_field(&fields, separator, &field); signs.count++) {
         bool fits =
             text_spelling(field) == SPELT_AS_INTEGER && text_to_float(field, &value) && value >= 0;
         for (size_t i = 0; fits && i < MIN(signs.count, MOST_COMPARED); i++)
             fits = value != first[i];
         if (!fits)
-            return (struct signs){0};
+            return (struct signs){};
         if (signs.count < MOST_COMPARED)
             first[signs.count] = value;
         signs.counts_up &= value == first[0] + (float)signs.count;

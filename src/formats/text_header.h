@@ -4,5 +4,5 @@
 #include "formats/text_sample.h"
 
 /* Drops the sample's first line if it names the columns. Fails if there is no telling.
- * `format` is the one that the user named, or NULL. */
+ * `format` is the one that the user named, or nullptr. */
 int text_header_skip(const struct format *format, struct text_sample *sample, char separator);

@@ -187,7 +187,7 @@ static int find_keys(const struct format *format, const struct input *input,
     if (input->origin->settings->keys || format == &projector_format)
         return 0;
     bool is_open = layout->has_shape ? usual_value_count(sample, layout) == layout->dimensions
-                                     : format == NULL;
+                                     : format == nullptr;
     int are_values = is_open ? starts_with_values(sample, layout->separator) : 0;
     TRY(are_values);
     layout->keys_were_ruled_out = are_values;
@@ -197,7 +197,7 @@ static int find_keys(const struct format *format, const struct input *input,
     for (size_t i = 0; i < sample->count; i++) {
         struct span line = sample->lines[i].text;
         indented += is_blank(line.data[0]);
-        tabbed += memchr(line.data, '\t', line.size) != NULL;
+        tabbed += memchr(line.data, '\t', line.size) != nullptr;
     }
     layout->has_tabs_in_keys = layout->separator == ' ' && 2 * tabbed <= sample->count;
     layout->is_indented = indented > 1 && 2 * indented > sample->count;
@@ -288,8 +288,8 @@ static int find_layout(const struct format *format, const struct input *input,
 int text_layout_find(const struct format *format, const struct input *input,
                      struct text_layout *out)
 {
-    struct text_sample sample = {0};
-    *out = (struct text_layout){0};
+    struct text_sample sample = {};
+    *out = (struct text_layout){};
     int status = find_layout(format, input, &sample, out);
     arena_free(&sample.arena);
     return status;

@@ -12,7 +12,7 @@ struct sample_line {
     uint64_t offset, number;
 };
 
-/* Start from {0}, and free `arena`. */
+/* Start from {}, and free `arena`. */
 struct text_sample {
     struct arena arena;
     struct sample_line lines[SAMPLE_LINES];

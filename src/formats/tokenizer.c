@@ -139,7 +139,7 @@ static int place_added_tokens(struct vocabulary *vocabulary)
 static int make_keys(const struct vocabulary *vocabulary, struct buffer *warnings,
                      struct keys **out)
 {
-    struct key_list list = {0};
+    struct key_list list = {};
     uint64_t gaps = 0;
     for (uint64_t id = 0; id < vocabulary->count; id++) {
         struct span token = vocabulary->tokens[id];

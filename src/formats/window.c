@@ -98,6 +98,6 @@ void window_free(struct window *window)
 {
     let_go(window);
     free(window->copy);
-    window->copy = NULL;
+    window->copy = nullptr;
     window->capacity = 0;
 }

@@ -39,9 +39,8 @@ static bool has_text_row(struct span rest, uint64_t dimensions)
 }
 
 /* The text format has the same header. Its keys may hold any bytes, but its values only ASCII. */
-static bool recognise(const struct format *format, const struct input *input)
+static bool recognise(const struct format *, const struct input *input)
 {
-    (void)format;
     struct layout layout;
     if (!read_header(input->head, &layout))
         return false;
@@ -119,10 +118,8 @@ static int scan(struct file *file, const void *context, struct progress *progres
     return 0;
 }
 
-static int read_word2vec(const struct format *format, const struct input *input,
-                         struct reading *out)
+static int read_word2vec(const struct format *, const struct input *input, struct reading *out)
 {
-    (void)format;
     static const struct indexed_format indexed = {
         .scanner = {"word2vec", scan, sizeof(struct layout)}};
     struct layout layout;

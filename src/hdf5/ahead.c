@@ -87,7 +87,7 @@ static int ask_worker(struct batch *batch, const struct buffer *script)
 static void fetch(void *context)
 {
     struct batch *batch = context;
-    struct buffer script = {0};
+    struct buffer script = {};
     script_put(&script);
     open_files(batch);
     if (batch->file_count > 0 && ask_worker(batch, &script) == 0) {
@@ -143,7 +143,7 @@ static struct batch *find_unfinished(const char *path)
             if (strcmp(batch->paths[i], path) == 0)
                 return batch;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct span find_answers(const struct file *file)
@@ -154,7 +154,7 @@ static struct span find_answers(const struct file *file)
             if (batch->files[i] == file)
                 return batch->answers[i];
     }
-    return (struct span){0};
+    return (struct span){};
 }
 
 static void await_batch(const char *path)
@@ -216,7 +216,7 @@ void ahead_stop(void)
     pthread_mutex_lock(&ahead.walk_lock);
     walk_free(&ahead.walk);
     for (size_t slot = 0; slot < COUNT_OF(ahead.ring); slot++)
-        replace_oldest(NULL);
+        replace_oldest(nullptr);
     pthread_mutex_unlock(&ahead.walk_lock);
     script_forget();
 }

@@ -15,7 +15,7 @@ enum {
 static _Atomic uint64_t demanded_serial;
 static _Atomic uint64_t batches_since_demand;
 
-/* `*out` stays NULL for a null dataspace. */
+/* `*out` stays nullptr for a null dataspace. */
 static int take_value(struct wire *in, struct array **out)
 {
     TRY(wire_take_outcome(in));
@@ -23,7 +23,7 @@ static int take_value(struct wire *in, struct array **out)
     int status = element_take_contents(in, &contents);
     struct span values = wire_take_span(in);
     TRY(status);
-    struct array *folded = NULL;
+    struct array *folded = nullptr;
     if (!contents.is_null)
         status =
             unpack_array(values, contents.element->type, contents.rank, contents.shape, &folded);
@@ -37,7 +37,7 @@ static int take_value(struct wire *in, struct array **out)
 /* `status` is that of the request, which `in` answers if it succeeded. */
 static int add_attribute(const char *name, int status, struct wire *in, struct properties *out)
 {
-    struct array *value = NULL;
+    struct array *value = nullptr;
     if (status == 0)
         status = take_value(in, &value);
     if (error_is_transient(status))

@@ -99,9 +99,8 @@ static void cast_element(const struct dtype *from, const char *in, const struct 
     }
 }
 
-static int convert(void *context, const void *from, size_t count, void *to, struct arena *arena)
+static int convert(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     const struct cast *cast = context;
     for (size_t i = 0; i < count; i++)
         cast_element(cast->from, (const char *)from + i * cast->from->size, cast->to,

@@ -23,7 +23,7 @@ enum {
 static int map_memory(struct channel *channel, int descriptor, enum side side)
 {
     void *memory =
-        mmap(NULL, sizeof *channel->memory, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        mmap(nullptr, sizeof *channel->memory, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (memory == MAP_FAILED)
         return fail_errno("cannot map the memory shared with slabfs-hdf5");
     *channel = (struct channel){.memory = memory, .side = side, .may_spin = threads_count() > 1};
@@ -61,7 +61,7 @@ int channel_accept(struct channel *channel, int socket)
 void channel_close(struct channel *channel)
 {
     munmap(channel->memory, sizeof *channel->memory);
-    channel->memory = NULL;
+    channel->memory = nullptr;
 }
 
 static bool has_turn(const struct channel *channel)
@@ -97,7 +97,7 @@ static int await_turn(struct channel *channel)
     int status = 0;
     atomic_store(&memory->is_asleep[channel->side], true);
     for (unsigned turn; status == 0 && (turn = atomic_load(&memory->turn)) != channel->side;) {
-        syscall(SYS_futex, &memory->turn, FUTEX_WAIT, turn, channel->watch ? &interval : NULL);
+        syscall(SYS_futex, &memory->turn, FUTEX_WAIT, turn, channel->watch ? &interval : nullptr);
         if (channel->watch && !has_turn(channel))
             status = channel->watch(channel);
     }
@@ -151,7 +151,7 @@ struct parcel {
     struct msghdr header;
     struct iovec contents;
     char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
 static void parcel_prepare(struct parcel *parcel)

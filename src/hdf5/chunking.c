@@ -4,13 +4,13 @@
 
 /* A chunking and all that it points to are one block, since a tree may hold very many. */
 struct carver {
-    char *block; /* NULL while only measuring */
+    char *block; /* nullptr while only measuring */
     size_t used;
 };
 
 static void *carve(struct carver *carver, const void *data, size_t size)
 {
-    char *piece = carver->block ? memcpy(carver->block + carver->used, data, size) : NULL;
+    char *piece = carver->block ? memcpy(carver->block + carver->used, data, size) : nullptr;
     carver->used += roundup(size, sizeof(uint64_t));
     return piece;
 }

@@ -55,7 +55,7 @@ static int within_chunk(const struct chunks *chunks, uint64_t index, int status)
         return status;
     struct selection box;
     find_box(&chunks->base, index, &box);
-    struct buffer corner = {0};
+    struct buffer corner = {};
     for (int axis = 0; axis < box.rank; axis++)
         buffer_printf(&corner, "%s%" PRIu64, axis ? "," : "", box.axes[axis].start);
     error_prefix("the chunk at [%.*s]", SPAN_ARGS(buffer_span(&corner)));
@@ -188,7 +188,7 @@ static int decode(const struct chunks *chunks, const struct chunk_request *reque
     const struct chunking *chunking = chunks->chunking;
     size_t scratch_size =
         codec_scratch_size(chunking->filters, chunking->filter_count, chunks->chunk_size);
-    void *scratch = scratch_size ? cache_borrow(scratch_size) : NULL;
+    void *scratch = scratch_size ? cache_borrow(scratch_size) : nullptr;
     int status = scratch_size && !scratch ? -ENOMEM : 0;
     for (size_t i = 0, joined; i < count && status == 0; i += joined) {
         bool is_stored = places[i].state == CHUNK_STORED;
@@ -218,7 +218,7 @@ static int load(struct array *array, const struct chunk_request *requests, size_
 static int is_unwritten(struct array *array, uint64_t index)
 {
     struct chunk_place place;
-    TRY(locate((struct chunks *)array, &(struct chunk_request){index, NULL}, 1, &place));
+    TRY(locate((struct chunks *)array, &(struct chunk_request){index, nullptr}, 1, &place));
     return place.state == CHUNK_UNWRITTEN;
 }
 
@@ -226,7 +226,7 @@ static int read_part(struct array *array, uint64_t index, const struct selection
 {
     const struct chunks *chunks = (struct chunks *)array;
     struct chunk_place place;
-    TRY(locate(chunks, &(struct chunk_request){index, NULL}, 1, &place));
+    TRY(locate(chunks, &(struct chunk_request){index, nullptr}, 1, &place));
     if (place.state == CHUNK_STORED)
         return stored_read(chunks->file, place.offset, array->type->size, array->tile, part, out);
     fill(chunks, out, selection_count(part) * array->type->size);
@@ -241,11 +241,12 @@ static int load_one_by_worker(const struct chunks *chunks, const struct chunk_re
     size_t size = selection_count(&box) * array->type->size;
     if (size == chunks->chunk_size)
         return library_read(chunks->file, chunks->store.object, array->type, &box, request->out,
-                            NULL);
+                            nullptr);
     void *dense = cache_borrow(size);
     if (!dense)
         return -ENOMEM;
-    int status = library_read(chunks->file, chunks->store.object, array->type, &box, dense, NULL);
+    int status =
+        library_read(chunks->file, chunks->store.object, array->type, &box, dense, nullptr);
     uint64_t lengths[MAX_RANK];
     for (int axis = 0; axis < box.rank; axis++) {
         box.axes[axis].start = 0;
@@ -266,9 +267,8 @@ static int load_by_worker(struct array *array, const struct chunk_request *reque
 }
 
 static int read_array(struct array *array, const struct selection *selection, void *out,
-                      struct arena *arena)
+                      struct arena *)
 {
-    (void)arena;
     return chunked_read(array, &((struct chunks *)array)->store, selection, out);
 }
 
@@ -301,7 +301,7 @@ int chunks_array(const struct place *place, struct chunking *chunking, struct dt
                                          place->address,
                                          stored_type ? load : load_by_worker,
                                          stored_type && !chunking->filter_count,
-                                         stored_type ? is_unwritten : NULL,
+                                         stored_type ? is_unwritten : nullptr,
                                          read_part};
     chunks->file = file_ref(place->file);
     refs_take(&chunking->refs);

@@ -52,11 +52,11 @@ int committed_take(const struct identity *identity, struct wire *in, struct obje
     static const struct object_ops ops = {.attributes = attributes_read};
     struct element *element;
     TRY(element_take(in, &element));
-    struct buffer line = {0};
+    struct buffer line = {};
     append_type(&line, element->type);
     buffer_append_byte(&line, '\n');
     element_unref(element);
-    struct array *bytes = NULL;
+    struct array *bytes = nullptr;
     uint64_t size = line.size;
     int status = buffer_status(&line);
     if (status == 0)

@@ -23,7 +23,7 @@ struct choice {
     struct place place;
     struct wire *storage;
     uint64_t heap; /* as in the protocol */
-    /* In which the daemon itself reads elements from a file; NULL if only libhdf5 can. */
+    /* In which the daemon itself reads elements from a file; nullptr if only libhdf5 can. */
     struct dtype *stored_type;
 };
 
@@ -50,7 +50,7 @@ static int route_contiguous(const struct choice *choice, struct array **out)
     TRY(wire_status(choice->storage));
     choice->dataset->stored_size = size;
     if (offset == 0 || !choice->stored_type)
-        return library_array(place, NULL, out);
+        return library_array(place, nullptr, out);
     struct array *stored;
     TRY(stored_array(place->file, offset, choice->stored_type, place->rank, place->shape, &stored));
     if (stored->count > size / stored->type->size) {
@@ -67,7 +67,7 @@ static int route_compact(const struct choice *choice, struct array **out)
     const struct place *place = &choice->place;
     struct span values = wire_take_span(choice->storage);
     if (values.size == 0 || place->file->settings->force_library_route)
-        return library_array(place, NULL, out);
+        return library_array(place, nullptr, out);
     return unpack_array(values, place->element->type, place->rank, place->shape, out);
 }
 
@@ -100,7 +100,7 @@ static int route_chunked(const struct choice *choice, struct array **out)
     }
     if (is_variable || chunking->filter_count == 0 || place->file->settings->force_library_route)
         return library_array(place, chunking->shape, out);
-    return chunks_array(place, chunking, NULL, out);
+    return chunks_array(place, chunking, nullptr, out);
 }
 
 static int route_external(const struct choice *choice, struct array **out)
@@ -170,7 +170,7 @@ static int open_values(struct dataset *dataset, const struct contents *contents,
                             .storage = in};
     TRY(note_failure(dataset, choose_route(&choice, &dataset->elements)));
     if (object->error) /* for its type and shape */
-        TRY(library_array(&choice.place, NULL, &dataset->elements));
+        TRY(library_array(&choice.place, nullptr, &dataset->elements));
     return array_unfold(dataset->elements, &object->array);
 }
 
@@ -206,8 +206,8 @@ static int describe(struct object *object, struct properties *out)
     if (chunking && dataset->elements)
         properties_add_counts(out, "chunks", chunking->shape, (size_t)dataset->elements->rank);
     else
-        properties_add(out, "chunks", NULL);
-    properties_add_texts(out, "filters", chunking ? chunking->filter_names : NULL,
+        properties_add(out, "chunks", nullptr);
+    properties_add_texts(out, "filters", chunking ? chunking->filter_names : nullptr,
                          chunking ? chunking->filter_count : 0);
     if (dataset->stored_size > 0)
         properties_add_count(out, "stored_size", dataset->stored_size);

@@ -165,7 +165,7 @@ static int take_type(struct parser *parser, struct packing *packing, struct dtyp
     packing->repeats = 1;
     if (parser->in.failed || parser->depth > MAX_TYPE_DEPTH)
         return wire_malformed();
-    struct dtype *type = NULL;
+    struct dtype *type = nullptr;
     parser->depth++;
     TRY(take_by_kind(parser, kind, packing, &type));
     parser->depth--;
@@ -246,7 +246,7 @@ void element_forget_all(void)
     pthread_mutex_lock(&shared.lock);
     for (size_t i = 0; i < SHARED_SLOTS; i++) {
         element_unref(shared.slots[i]);
-        shared.slots[i] = NULL;
+        shared.slots[i] = nullptr;
     }
     pthread_mutex_unlock(&shared.lock);
 }

@@ -32,7 +32,7 @@ static int open_segment(void *context)
     return status == 0 || error_is_transient(status) ? status : -EIO;
 }
 
-/* NULL past the last. */
+/* nullptr past the last. */
 static struct segment *find_segment(struct external *external, uint64_t position)
 {
     size_t low = 0;
@@ -43,7 +43,7 @@ static struct segment *find_segment(struct external *external, uint64_t position
         else
             high = middle;
     }
-    return low < external->count ? &external->segments[low] : NULL;
+    return low < external->count ? &external->segments[low] : nullptr;
 }
 
 /* `selection` starts at the origin, and `position` is where its first item lies. */
@@ -65,7 +65,7 @@ static int read_bytes(struct external *external, uint64_t position, size_t size,
         if (!segment)
             return fail(EIO, "its external files cover only %" PRIu64 " of its bytes", position);
         size_t piece = MIN(size, segment->end - position);
-        TRY(read_segment(segment, position, piece, NULL, &(struct selection){0}, out));
+        TRY(read_segment(segment, position, piece, nullptr, &(struct selection){}, out));
         position += piece;
         out += piece;
         size -= piece;

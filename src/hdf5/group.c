@@ -30,13 +30,13 @@ struct group {
 /* Of the objects that a description gives, only these have members. */
 static struct group *as_group(struct object *object)
 {
-    return object->kind == OBJECT_GROUP ? (struct group *)object : NULL;
+    return object->kind == OBJECT_GROUP ? (struct group *)object : nullptr;
 }
 
 static int adopt_listing(struct group *group, struct wire *listing)
 {
     struct roster *roster;
-    struct roster *none = NULL;
+    struct roster *none = nullptr;
     TRY(roster_take(listing, &roster));
     if (!atomic_compare_exchange_strong(&group->roster, &none, roster))
         roster_unref(roster);
@@ -78,7 +78,7 @@ static struct object *find_latest(struct group *group, uint64_t address)
 {
     pthread_mutex_lock(&group->lock);
     struct object *latest = group->latest;
-    latest = latest && latest->address == address ? object_ref(latest) : NULL;
+    latest = latest && latest->address == address ? object_ref(latest) : nullptr;
     pthread_mutex_unlock(&group->lock);
     return latest;
 }
@@ -172,7 +172,7 @@ int group_open_member(struct object *object, struct span name, unsigned *hops, s
     else if (!atomic_load(&group->roster))
         TRY(list_if_worthwhile(group));
     struct roster *roster = atomic_load(&group->roster);
-    const struct roster_entry *entry = roster ? roster_find(roster, name) : NULL;
+    const struct roster_entry *entry = roster ? roster_find(roster, name) : nullptr;
     if (entry && entry->kind == LINK_HARD)
         return open_hard_link(group, roster, entry, out);
     if ((roster && !entry) || memchr(name.data, '\0', name.size))
@@ -207,7 +207,7 @@ int group_new(const struct identity *identity, struct wire *listing, struct obje
     struct object *object;
     TRY(objects_new(sizeof(struct group), &ops, OBJECT_GROUP, identity, &object));
     struct group *group = (struct group *)object;
-    pthread_mutex_init(&group->lock, NULL);
+    pthread_mutex_init(&group->lock, nullptr);
     int status = listing ? adopt_listing(group, listing) : 0;
     if (status < 0)
         object_unref(object);

@@ -158,7 +158,7 @@ static int copy_runs(const struct batch *batch, struct run *runs, size_t count)
     qsort(runs, count, sizeof *runs, compare_runs);
     int descriptor = file_borrow(batch->heap->file);
     TRY(descriptor);
-    struct collection collection = {0};
+    struct collection collection = {};
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         status = work_check();
@@ -174,7 +174,7 @@ static int copy_runs(const struct batch *batch, struct run *runs, size_t count)
 /* Also gives the empty values their spans. */
 static int find_runs(const struct batch *batch, size_t count, struct buffer *runs, size_t *total)
 {
-    struct run run = {0};
+    struct run run = {};
     for (size_t i = 0; i < count; i++) {
         const struct stored_value *value = &batch->values[i];
         size_t size = size_of_value(batch->heap, value);
@@ -199,7 +199,7 @@ static int find_runs(const struct batch *batch, size_t count, struct buffer *run
 static int convert(void *context, const void *from, size_t count, void *to, struct arena *arena)
 {
     struct batch batch = {.heap = context, .values = from, .spans = to};
-    struct buffer runs = {0};
+    struct buffer runs = {};
     size_t total = 0;
     int status = find_runs(&batch, count, &runs, &total);
     if (status == 0 && total > 0) {

@@ -92,7 +92,7 @@ int library_array(const struct place *place, const uint64_t *chunk_shape, struct
     struct library_array *library = (struct library_array *)*out;
     library->file = file_ref(place->file);
     library->address = place->address;
-    library->is_chunked = chunk_shape != NULL;
+    library->is_chunked = chunk_shape != nullptr;
     if (chunk_shape)
         memcpy(library->base.tile, chunk_shape, (size_t)place->rank * sizeof *chunk_shape);
     return 0;

@@ -43,7 +43,7 @@ static int walk(struct object *start, const char *path, unsigned *hops, struct o
         path += name.size;
         if (span_is(name, "."))
             continue;
-        struct object *next = NULL;
+        struct object *next = nullptr;
         int status = descend(current, name, hops, &next);
         object_unref(current);
         TRY(status);
@@ -62,7 +62,7 @@ static int follow_within(struct object *object, unsigned *hops, struct object **
     if (object->target[0] == '/')
         TRY(hdf5_open(object->file, &start));
     else
-        TRY(group_new(&((struct link *)object)->group, NULL, &start));
+        TRY(group_new(&((struct link *)object)->group, nullptr, &start));
     return walk(start, object->target, hops, out);
 }
 
@@ -118,7 +118,7 @@ int link_take(struct object *group, struct wire *reply, unsigned *hops, struct o
         error_set("it is a user-defined link, which only the program that wrote it can follow");
         return object_of_dead_link(group->file, out);
     }
-    const char *file_name = kind == LINK_EXTERNAL ? wire_take_text(reply) : NULL;
+    const char *file_name = kind == LINK_EXTERNAL ? wire_take_text(reply) : nullptr;
     const char *path = wire_take_text(reply);
     TRY(wire_status(reply));
     if (kind == LINK_SOFT)

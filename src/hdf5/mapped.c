@@ -26,7 +26,7 @@ struct mapped {
     struct interval *intervals;
 };
 
-static _Thread_local struct {
+static thread_local struct {
     int depth;
     uint64_t reads_left;
 } nesting;
@@ -142,7 +142,7 @@ static int run_transfer(const struct mapped *mapped, struct transfer *transfer)
         transfer->pieces_left = &nesting.reads_left;
     struct range range =
         selection->rank > 0 ? selection->axes[mapped->indexed_axis] : (struct range){0, 1, 1};
-    struct buffer touched = {0};
+    struct buffer touched = {};
     find_touched(mapped->intervals, mapped->count, range.start,
                  range.start + (range.count - 1) * range.step, &touched);
     int status = buffer_status(&touched);
@@ -158,13 +158,13 @@ static int run_transfer(const struct mapped *mapped, struct transfer *transfer)
 static int read_array(struct array *array, const struct selection *selection, void *out,
                       struct arena *arena)
 {
-    return run_transfer((struct mapped *)array,
-                        &(struct transfer){selection, array->type->size, out, arena, NULL, NULL});
+    return run_transfer((struct mapped *)array, &(struct transfer){selection, array->type->size,
+                                                                   out, arena, nullptr, nullptr});
 }
 
 static void plan_array(struct array *array, const struct selection *selection, struct plan *plan)
 {
-    struct transfer transfer = {selection, array->type->size, NULL, NULL, plan, NULL};
+    struct transfer transfer = {selection, array->type->size, nullptr, nullptr, plan, nullptr};
     int status = selection_count(selection) ? run_transfer((struct mapped *)array, &transfer) : 0;
     if (error_is_transient(status))
         plan->failure = status;

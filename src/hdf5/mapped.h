@@ -3,7 +3,7 @@
 
 #include "hdf5/mapping.h"
 
-/* What a mapped array is made of. Start from {0}. */
+/* What a mapped array is made of. Start from {}. */
 struct blueprint {
     struct origins origins;
     struct buffer mappings; /* of struct mapping; where they overlap, the later one counts */

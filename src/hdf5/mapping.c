@@ -158,7 +158,7 @@ static int transfer_piece(const struct mapping *mapping, const struct transfer *
                           const struct selection *indexes, const struct selection *ordinals)
 {
     if (transfer->plan)
-        return fetch_ordinals(mapping, transfer, ordinals, NULL);
+        return fetch_ordinals(mapping, transfer, ordinals, nullptr);
     uint64_t shape[MAX_RANK];
     uint64_t counts[MAX_RANK];
     uint64_t first = 0;

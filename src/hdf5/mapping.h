@@ -17,7 +17,7 @@ struct transfer {
     char *out;
     struct arena *arena;
     struct plan *plan;
-    uint64_t *pieces_left; /* how many more reads of sources are allowed; NULL for any number */
+    uint64_t *pieces_left; /* how many more reads of sources are allowed; nullptr for any number */
 };
 
 /* Writes those of the selected elements that the mapping covers. */

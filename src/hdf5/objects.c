@@ -31,7 +31,7 @@ static int take_description(struct file *file, struct wire *in, struct object **
     identity.is_root = kind == DESCRIBES_GROUP && wire_take(in);
     TRY(wire_status(in));
     if (kind == DESCRIBES_GROUP)
-        return group_new(&identity, wire_take(in) ? in : NULL, out);
+        return group_new(&identity, wire_take(in) ? in : nullptr, out);
     if (kind == DESCRIBES_DATASET)
         return dataset_take(&identity, in, out);
     return committed_take(&identity, in, out);
@@ -75,7 +75,7 @@ int hdf5_detect(struct file *file)
 
 int hdf5_open(struct file *file, struct object **root)
 {
-    struct object *object = NULL;
+    struct object *object = nullptr;
     TRY(describe(file, ROOT_ADDRESS, &object));
     if (!object || object->kind != OBJECT_GROUP) {
         object_unref(object);

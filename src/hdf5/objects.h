@@ -27,7 +27,7 @@ bool attributes_are_in_demand(const struct file *file);
 /* Caches what the reply to a batch ends with. Call it for every batch: demand fades with them. */
 int attributes_keep(const struct file *file, struct wire *in);
 
-/* group.c. `listing` is the protocol's, or NULL. */
+/* group.c. `listing` is the protocol's, or nullptr. */
 int group_new(const struct identity *identity, struct wire *listing, struct object **out);
 /* `*hops` is how many more links may be followed. */
 int group_open_member(struct object *object, struct span name, unsigned *hops, struct object **out);
@@ -36,7 +36,7 @@ int group_prepare_walk(struct object *object);
 
 /* link.c: what the reply to REQUEST_LINK stands for. */
 int link_take(struct object *group, struct wire *reply, unsigned *hops, struct object **out);
-/* Opens `path` from the root of the HDF5 file that `from` calls `file_name`; NULL is `from`. */
+/* Opens `path` from the root of the HDF5 file that `from` calls `file_name`; nullptr is `from`. */
 int link_open_in_file(struct file *from, const char *file_name, const char *path, unsigned *hops,
                       struct object **out);
 

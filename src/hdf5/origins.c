@@ -12,7 +12,7 @@ enum {
 };
 
 /* Whose source this thread is opening, should that be virtual too. */
-static _Thread_local struct origins *outer;
+static thread_local struct origins *outer;
 
 int origins_init(struct origins *origins, struct file *file, struct dtype *type)
 {
@@ -86,7 +86,7 @@ static int find_or_add(struct origins *origins, struct span names, struct origin
 int origins_name(struct origins *origins, const char *file_name, const char *path, uint64_t block,
                  struct origin **out)
 {
-    struct buffer names = {0};
+    struct buffer names = {};
     append_name(&names, file_name, block);
     append_name(&names, path, block);
     const char *text = buffer_text(&names);
@@ -98,7 +98,7 @@ int origins_name(struct origins *origins, const char *file_name, const char *pat
 static int open_array(struct origin *origin)
 {
     struct origins *owner = origin->owner;
-    const char *file_name = strcmp(origin->file_name, ".") == 0 ? NULL : origin->file_name;
+    const char *file_name = strcmp(origin->file_name, ".") == 0 ? nullptr : origin->file_name;
     unsigned hops = MAX_LINK_HOPS;
     struct object *dataset;
     struct origins *previous = outer;

@@ -69,7 +69,7 @@ static int check_progress(struct peer *peer, bool is_stopped, int64_t now)
 static int watch(struct channel *channel)
 {
     struct peer *peer = CONTAINER_OF(channel, struct peer, channel);
-    siginfo_t change = {0};
+    siginfo_t change = {};
     bool is_gone =
         waitid(P_PID, (id_t)peer->process.pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0;
     bool is_stopped = change.si_pid != 0 && change.si_code == CLD_STOPPED;
@@ -86,7 +86,7 @@ static int watch(struct channel *channel)
 
 int peer_start(struct peer *peer)
 {
-    struct peer started = {0};
+    struct peer started = {};
     TRY(process_start("read", &started.process));
     int status = channel_create(&started.channel, started.process.socket);
     if (status < 0) {

@@ -12,7 +12,7 @@ enum loss {
     LOSS_BY_FILE    /* it crashed or spun */
 };
 
-/* Start from {0}. */
+/* Start from {}. */
 struct peer {
     struct channel channel;
     struct process process;

@@ -24,7 +24,7 @@ enum {
     /* The child's descriptors after the standard ones. */
     CHILD_LIFELINE = 3,
     CHILD_PROGRAM = 4,
-    CHILD_DESCRIPTORS
+    CHILD_DESCRIPTORS = CHILD_PROGRAM + 1
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -88,7 +88,7 @@ static int spawn(const char *mode, int socket, int lifeline, pid_t *pid)
     /* A group of its own is out of reach of the terminal's Ctrl-C and Ctrl-Z. */
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
     home_core_keep(false);
-    char *const arguments[] = {PROGRAM, (char *)mode, NULL};
+    char *const arguments[] = {PROGRAM, (char *)mode, nullptr};
     int code = arrange_descriptors(&actions, socket, lifeline)
                    ? ENOMEM
                    : posix_spawn(pid, PROGRAM_IN_CHILD, &actions, &attributes, arguments, environ);
@@ -137,7 +137,7 @@ void process_finish(struct process *process)
         struct pollfd exited = {.fd = process->lifeline};
         if (TEMP_FAILURE_RETRY(poll(&exited, 1, EXIT_PATIENCE_MILLISECONDS)) <= 0)
             kill(process->pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(process->pid, nullptr, 0));
     }
     close(process->lifeline);
     process->pid = 0;

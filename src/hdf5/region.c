@@ -1,6 +1,8 @@
 /* region.c: the elements that one side of a virtual dataset's mapping selects. */
 #include "hdf5/region.h"
 
+#include <stdckdint.h>
+
 uint64_t pattern_count_before(const struct pattern *pattern, uint64_t position)
 {
     if (position <= pattern->start)
@@ -70,7 +72,7 @@ uint64_t box_count(const struct box *box, int rank)
 {
     uint64_t count = 1;
     for (int axis = 0; axis < rank; axis++)
-        if (__builtin_mul_overflow(count, box->axes[axis].length, &count))
+        if (ckd_mul(&count, count, box->axes[axis].length))
             count = UNLIMITED;
     return count;
 }
@@ -122,8 +124,7 @@ static int take_regular(struct wire *in, struct arena *arena, struct region *reg
                 return fail_damaged();
             region->unlimited_axis = axis;
             pattern->length = UNLIMITED;
-        } else if (__builtin_mul_overflow(count, block, &pattern->length) ||
-                   pattern_end(pattern) == UNLIMITED) {
+        } else if (ckd_mul(&pattern->length, count, block) || pattern_end(pattern) == UNLIMITED) {
             return fail_damaged();
         }
     }
@@ -181,7 +182,7 @@ static int take_blocks(struct wire *in, struct arena *arena, size_t budget, stru
     }
     qsort_r(region->boxes, total, sizeof *box, compare_boxes, &rank);
     for (box = region->boxes; box + 1 < region->boxes + total; box++)
-        if (__builtin_add_overflow(box->first, box->axes[rank - 1].length, &box[1].first))
+        if (ckd_add(&box[1].first, box->first, box->axes[rank - 1].length))
             return fail_damaged();
     return 0;
 }

@@ -73,9 +73,8 @@ static void repack(const struct packing *packing, struct column column)
             mend_item(packing->form, column.to + i * column.to_stride, packing->size);
 }
 
-static int convert(void *context, const void *from, size_t count, void *to, struct arena *arena)
+static int convert(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     const struct packing *packing = &((struct element *)context)->packing;
     repack(packing, (struct column){from, packing->stored_size, to, packing->size, count});
     return 0;

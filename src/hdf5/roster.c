@@ -35,7 +35,7 @@ static uint32_t *find_slot(const struct roster *roster, struct span name)
 const struct roster_entry *roster_find(const struct roster *roster, struct span name)
 {
     uint32_t slot = *find_slot(roster, name);
-    return slot ? &roster->entries[slot - 1] : NULL;
+    return slot ? &roster->entries[slot - 1] : nullptr;
 }
 
 static void take_entries(struct roster *roster, size_t count, struct wire *in)
@@ -168,7 +168,7 @@ static void start_loading_ahead(struct page page)
     }
 }
 
-/* `*out` is NULL if the page is not worth loading again. */
+/* `*out` is nullptr if the page is not worth loading again. */
 static int hold_page(struct page *page, struct cache_entry **out)
 {
     start_loading_ahead(*page);
@@ -182,7 +182,7 @@ static int hold_page(struct page *page, struct cache_entry **out)
 
 int roster_prepare_walk(struct object *group, const struct roster *roster)
 {
-    struct cache_entry *held = NULL;
+    struct cache_entry *held = nullptr;
     int status = roster->count ? hold_page(&(struct page){group, roster, 0}, &held) : 0;
     cache_release(held);
     return status;

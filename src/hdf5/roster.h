@@ -28,7 +28,7 @@ struct roster {
 /* From the protocol's listing, which ends the message. */
 int roster_take(struct wire *listing, struct roster **out);
 struct roster *roster_ref(struct roster *roster);
-void roster_unref(struct roster *roster); /* accepts NULL */
+void roster_unref(struct roster *roster); /* accepts nullptr */
 
 const struct roster_entry *roster_find(const struct roster *roster, struct span name);
 

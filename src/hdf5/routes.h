@@ -15,7 +15,7 @@ struct place {
     const uint64_t *shape;
 };
 
-/* library_route.c: H5Dread in a worker. `chunk_shape` may be NULL. */
+/* library_route.c: H5Dread in a worker. `chunk_shape` may be nullptr. */
 int library_array(const struct place *place, const uint64_t *chunk_shape, struct array **out);
 int library_read(struct file *file, uint64_t address, const struct dtype *type,
                  const struct selection *selection, void *out, struct arena *arena);
@@ -45,7 +45,7 @@ int chunking_take(struct wire *storage, int rank, struct chunking **out);
 void chunking_unref(struct chunking *chunking);
 bool chunking_is_decodable(const struct chunking *chunking);
 
-/* chunks.c: chunks that we decode into `stored_type`, or if that is NULL, that a worker decodes
+/* chunks.c: chunks that we decode into `stored_type`, or if that is nullptr, that a worker decodes
  * into the dataset's own type. */
 int chunks_array(const struct place *place, struct chunking *chunking, struct dtype *stored_type,
                  struct array **out);

@@ -27,7 +27,7 @@ void script_enter(const struct file *file)
     if (script.entered++ % FILES_PER_MODEL == 0) {
         buffer_free(&script.finished);
         script.finished = script.recording.steps;
-        script.recording = (struct recording){0};
+        script.recording = (struct recording){};
         script.model = file->serial;
     }
     pthread_mutex_unlock(&script.lock);

@@ -15,14 +15,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* also for every roste
 
 /* There is only one, so that a damaged group that nobody asked for leaves the reader a worker. */
 static struct {
-    struct file *file; /* NULL while it is not running */
+    struct file *file; /* nullptr while it is not running */
     struct roster *roster;
 } task;
 
 /* The reader meets a failure again, and reports it. */
 static void prepare(const struct roster_entry *entry)
 {
-    struct object *object = NULL;
+    struct object *object = nullptr;
     if (entry->kind == LINK_HARD && objects_open_address(task.file, entry->address, &object) == 0)
         (void)group_prepare_walk(object);
     object_unref(object);
@@ -33,14 +33,13 @@ static void end_task(void)
 {
     struct file *file = task.file;
     roster_unref(task.roster);
-    task.file = NULL;
+    task.file = nullptr;
     pthread_mutex_unlock(&lock);
     file_unref(file);
 }
 
-static void run_task(void *unused)
+static void run_task(void *)
 {
-    (void)unused;
     struct roster_walk *walk = &task.roster->walk;
     pthread_mutex_lock(&lock);
     while (walk->prepared_end < walk->expected_end && work_check() == 0) {
@@ -70,7 +69,7 @@ void siblings_note_walk(struct file *file, struct sibling group)
         task.roster = roster_ref(group.roster);
     }
     pthread_mutex_unlock(&lock);
-    if (starts && !threads_submit(run_task, NULL)) {
+    if (starts && !threads_submit(run_task, nullptr)) {
         pthread_mutex_lock(&lock);
         end_task();
     }

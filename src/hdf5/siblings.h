@@ -6,7 +6,7 @@
 
 /* Where a group stands among its parent's members. */
 struct sibling {
-    struct roster *roster; /* the parent's, held; NULL if the group was not opened from one */
+    struct roster *roster; /* the parent's, held; nullptr if the group was not opened from one */
     size_t position;
 };
 

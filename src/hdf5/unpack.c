@@ -79,7 +79,7 @@ int unpack_array(struct span values, struct dtype *type, int rank, const uint64_
         TRY(multiply_sizes(count, shape[axis], &count));
     if (!can_hold(values.size, type, count))
         return wire_malformed();
-    struct arena arena = {0};
+    struct arena arena = {};
     void *elements = arena_allocate(&arena, MAX(count * type->size, 1));
     int status = elements ? unpack_values(values, type, count, elements, &arena) : -ENOMEM;
     if (status == 0)

@@ -44,7 +44,7 @@ static uint64_t *find_held(const struct worker *worker, uint64_t serial)
     for (size_t i = worker->held.size / sizeof serial; i > worker->unwanted_count; i--)
         if (serials[i - 1] == serial)
             return &serials[i - 1];
-    return NULL;
+    return nullptr;
 }
 
 static void note_closed(uint64_t serial)
@@ -103,7 +103,7 @@ static void forget_files(struct worker *worker)
 static int exchange(struct worker *worker, struct errand errand, int *descriptors,
                     struct buffer *reply)
 {
-    struct buffer request = {0};
+    struct buffer request = {};
     pthread_mutex_lock(&pool.lock);
     int status = put_request(worker, errand, descriptors, &request);
     pthread_mutex_unlock(&pool.lock);
@@ -123,8 +123,8 @@ static int exchange(struct worker *worker, struct errand errand, int *descriptor
 /* For the requests that concern no file. A worker lost on the way has closed everything too. */
 static void tell(struct worker *worker, enum request_kind kind)
 {
-    struct buffer reply = {0};
-    exchange(worker, (struct errand){.kind = kind}, NULL, &reply);
+    struct buffer reply = {};
+    exchange(worker, (struct errand){.kind = kind}, nullptr, &reply);
     buffer_free(&reply);
 }
 
@@ -186,7 +186,7 @@ static int start_closer(void)
     int status = 0;
     pthread_mutex_lock(&pool.lock);
     if (!pool.has_closer) {
-        status = threads_spawn(&pool.closer, run_closer, NULL);
+        status = threads_spawn(&pool.closer, run_closer, nullptr);
         pool.has_closer = status == 0;
         handles_on_close(note_closed);
     }
@@ -219,7 +219,7 @@ int worker_ask(struct worker *worker, struct errand errand, struct buffer *reply
 static struct worker *pick_idle(uint64_t serial)
 {
     size_t count = MIN(MAX(threads_count(), FEWEST_WORKERS), MOST_WORKERS);
-    struct worker *best = NULL;
+    struct worker *best = nullptr;
     for (struct worker *worker = pool.workers; worker < pool.workers + count; worker++) {
         if (worker->is_taken)
             continue;
@@ -273,7 +273,7 @@ void workers_stop(void)
     pthread_cond_signal(&pool.unwanted);
     pthread_mutex_unlock(&pool.lock);
     if (had_closer)
-        pthread_join(pool.closer, NULL);
+        pthread_join(pool.closer, nullptr);
     for (size_t i = 0; i < MOST_WORKERS; i++)
         stop_worker(&pool.workers[i]);
     pthread_mutex_lock(&pool.lock);

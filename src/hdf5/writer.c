@@ -54,28 +54,28 @@ int writer_start(int descriptor, struct writer *out)
     int status = channel_send_descriptor(out->process.socket, descriptor);
     if (status == 0)
         status =
-            ask(out, (struct writer_request){.verb = WRITER_CREATE}, "", (struct span){0}, NULL);
+            ask(out, (struct writer_request){.verb = WRITER_CREATE}, "", (struct span){}, nullptr);
     return status < 0 ? writer_finish(out, status) : 0;
 }
 
 int writer_finish(struct writer *writer, int status)
 {
     if (status == 0)
-        status =
-            ask(writer, (struct writer_request){.verb = WRITER_CLOSE}, "", (struct span){0}, NULL);
+        status = ask(writer, (struct writer_request){.verb = WRITER_CLOSE}, "", (struct span){},
+                     nullptr);
     process_finish(&writer->process);
     return status;
 }
 
 int writer_add_text(struct writer *writer, const char *name, const char *text)
 {
-    return ask(writer, (struct writer_request){.verb = WRITER_TEXT}, name, span_of(text), NULL);
+    return ask(writer, (struct writer_request){.verb = WRITER_TEXT}, name, span_of(text), nullptr);
 }
 
 int writer_add_count(struct writer *writer, const char *name, uint32_t value)
 {
     struct writer_request request = {.verb = WRITER_COUNT, .first = value};
-    return ask(writer, request, name, (struct span){0}, NULL);
+    return ask(writer, request, name, (struct span){}, nullptr);
 }
 
 static struct writer_request dataset_request(enum writer_verb verb, struct writer_dataset dataset)
@@ -90,30 +90,30 @@ static struct writer_request dataset_request(enum writer_verb verb, struct write
 int writer_reserve(struct writer *writer, struct writer_dataset dataset, uint64_t *offset)
 {
     struct writer_request request = dataset_request(WRITER_RESERVE, dataset);
-    return ask(writer, request, dataset.path, (struct span){0}, offset);
+    return ask(writer, request, dataset.path, (struct span){}, offset);
 }
 
 int writer_add_zstd(struct writer *writer, struct writer_dataset dataset, uint64_t chunk_rows)
 {
     struct writer_request request = dataset_request(WRITER_ZSTD, dataset);
     request.count = chunk_rows;
-    return ask(writer, request, dataset.path, (struct span){0}, NULL);
+    return ask(writer, request, dataset.path, (struct span){}, nullptr);
 }
 
 int writer_put_chunk(struct writer *writer, uint64_t first_row, struct span frame)
 {
     struct writer_request request = {.verb = WRITER_CHUNK, .first = first_row};
-    return ask(writer, request, "", frame, NULL);
+    return ask(writer, request, "", frame, nullptr);
 }
 
 int writer_add_strings(struct writer *writer, const char *path, uint64_t count)
 {
     struct writer_request request = {.verb = WRITER_STRINGS, .rank = 1, .shape = {count}};
-    return ask(writer, request, path, (struct span){0}, NULL);
+    return ask(writer, request, path, (struct span){}, nullptr);
 }
 
 int writer_put_strings(struct writer *writer, uint64_t first, size_t count, struct span strings)
 {
     struct writer_request request = {.verb = WRITER_STRING_RUN, .first = first, .count = count};
-    return ask(writer, request, "", strings, NULL);
+    return ask(writer, request, "", strings, nullptr);
 }

@@ -123,9 +123,8 @@ static int open_table(const struct archive_group *group, const struct packed_tab
                        "%s", table->name);
 }
 
-static int enter_choice(struct file *origin, void *context, struct object **root)
+static int enter_choice(struct file *, void *context, struct object **root)
 {
-    (void)origin;
     const struct choice *choice = context;
     return open_table(choice->group, choice->table, root);
 }
@@ -178,7 +177,7 @@ static const struct object_ops archive_ops = {
 
 static int fail_with_choices(const struct archive_group *group)
 {
-    struct buffer list = {0};
+    struct buffer list = {};
     size_t shown = 0;
     for (; shown < group->count && list.size < LONGEST_LIST; shown++)
         buffer_printf(&list, "%s%s", shown ? ", " : "", group->tables[shown].name);
@@ -222,7 +221,7 @@ static int open_chosen(struct archive_group *group, const char *path, struct obj
         return fail_within(fail_with_choices(group), "there is no member '%s'", path);
     if (longest > 0) {
         path += longest + (path[longest] == '/');
-        path = *path ? path : NULL;
+        path = *path ? path : nullptr;
     }
     group->layer.vectors = path;
     return open_table(group, chosen, out);

@@ -1,13 +1,7 @@
 /* container.c: compressed files and archives, known by their signatures. */
 #include "open/container.h"
 
-#define SIGNATURE(kind, offset, bytes)                                                             \
-    {                                                                                              \
-        (kind), (offset),                                                                          \
-        {                                                                                          \
-            (bytes), sizeof(bytes) - 1                                                             \
-        }                                                                                          \
-    }
+#define SIGNATURE(kind, offset, bytes) {(kind), (offset), {(bytes), sizeof(bytes) - 1}}
 
 enum {
     TAR_MAGIC_OFFSET = 257,
@@ -43,14 +37,14 @@ static bool is_old_tar(const char *head, size_t size)
 {
     if (size < HEAD_SIZE || head[TAR_MAGIC_OFFSET] != 0)
         return false;
-    char field[TAR_CHECKSUM_SIZE + 1] = {0};
+    char field[TAR_CHECKSUM_SIZE + 1] = {};
     memcpy(field, head + TAR_CHECKSUM_OFFSET, TAR_CHECKSUM_SIZE);
     unsigned long sum = 0;
     for (size_t i = 0; i < HEAD_SIZE; i++) {
         bool is_in_field = i >= TAR_CHECKSUM_OFFSET && i < TAR_CHECKSUM_OFFSET + TAR_CHECKSUM_SIZE;
         sum += is_in_field ? ' ' : (unsigned char)head[i];
     }
-    return strtoul(field, NULL, 8) == sum;
+    return strtoul(field, nullptr, 8) == sum;
 }
 
 int container_detect(struct file *file, enum container_kind *out)

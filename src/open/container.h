@@ -18,10 +18,11 @@ struct layer {
     struct file *origin;
     struct file *content;
     const char *name;      /* gives the extension */
-    const char *directory; /* canonical: where the user found it; NULL inside an archive */
-    const char *route;   /* the members that lead here from `origin`; names it in the disk cache */
-    int depth;           /* how many containers are around it */
-    const char *vectors; /* --vectors, less the members that it has chosen; NULL if that is all */
+    const char *directory; /* canonical: where the user found it; nullptr inside an archive */
+    const char *route; /* the members that lead here from `origin`; names it in the disk cache */
+    int depth;         /* how many containers are around it */
+    const char
+        *vectors; /* --vectors, less the members that it has chosen; nullptr if that is all */
 };
 
 int container_detect(struct file *file, enum container_kind *out);

@@ -27,7 +27,7 @@ int detect_open_hdf5(struct file *file, struct object **out)
 
 static int open_hdf5_or_its_table(struct file *file, const char *vectors, struct object **out)
 {
-    struct object *stored, *decoded = NULL, *table = NULL;
+    struct object *stored, *decoded = nullptr, *table = nullptr;
     TRY(hdf5_open(file, &stored));
     int status = decode(stored, &decoded);
     if (status >= 0)

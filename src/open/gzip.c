@@ -7,14 +7,14 @@
 #include "base/lazy_library.h"
 #include "base/memory.h"
 
-static __typeof__(isal_inflate_init) *start_stream;
-static __typeof__(isal_read_gzip_header) *read_header;
-static __typeof__(isal_inflate) *inflate;
+static typeof(isal_inflate_init) *start_stream;
+static typeof(isal_read_gzip_header) *read_header;
+static typeof(isal_inflate) *inflate;
 
 static const struct lazy_function functions[] = {{"isal_inflate_init", &start_stream},
                                                  {"isal_read_gzip_header", &read_header},
                                                  {"isal_inflate", &inflate}};
-static struct lazy_library library = {"libisal.so.2", functions, COUNT_OF(functions), {0}};
+static struct lazy_library library = {"libisal.so.2", functions, COUNT_OF(functions), {}};
 
 enum phase {
     BETWEEN_STREAMS,
@@ -64,7 +64,7 @@ static void find_stream(struct gzip *gzip)
     if (next < end) {
         start_stream(state);
         state->crc_flag = ISAL_GZIP_NO_HDR_VER;
-        gzip->header = (struct isal_gzip_header){0};
+        gzip->header = (struct isal_gzip_header){};
         gzip->phase = IN_HEADER;
     }
     state->next_in = next;

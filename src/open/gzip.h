@@ -9,7 +9,7 @@ struct gzip;
 typedef int gzip_input(void *context, unsigned char **data);
 
 int gzip_open(gzip_input *input, void *context, struct gzip **out);
-void gzip_close(struct gzip *gzip); /* accepts NULL */
+void gzip_close(struct gzip *gzip); /* accepts nullptr */
 
 /* Fills `room`, unless the file ends first. */
 int gzip_read(struct gzip *gzip, void *out, size_t room, size_t *size);

@@ -17,6 +17,6 @@ static const struct lazy_function functions[] = {{"archive_errno", &libarchive.e
 
 int libarchive_load(void)
 {
-    static struct lazy_library library = {SLABFS_LIBARCHIVE, functions, COUNT_OF(functions), {0}};
+    static struct lazy_library library = {SLABFS_LIBARCHIVE, functions, COUNT_OF(functions), {}};
     return lazy_library_load(&library);
 }

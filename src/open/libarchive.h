@@ -28,10 +28,10 @@
     X(read_support_format_zip_seekable)
 
 struct libarchive {
-#define DECLARE(name) __typeof__(archive_##name) *(name);
+#define DECLARE(name) typeof(archive_##name) *(name);
     LIBARCHIVE_FUNCTIONS(DECLARE)
 #undef DECLARE
-    __typeof__(archive_errno) *error_number; /* errno is a macro */
+    typeof(archive_errno) *error_number; /* errno is a macro */
 };
 
 /* Usable once libarchive_load has succeeded. */

@@ -31,7 +31,7 @@ struct shortcut {
 struct entry {
     char path[PATH_MAX];
     bool is_symlink;
-    struct file *file; /* NULL if it cannot be opened, for the calling thread's latest cause */
+    struct file *file; /* nullptr if it cannot be opened, for the calling thread's latest cause */
 };
 
 static int new_directory(struct file *file, struct directory *parent, struct object **out);
@@ -40,7 +40,7 @@ static int new_directory(struct file *file, struct directory *parent, struct obj
 static bool is_mirrored(const struct file *directory, const char *name)
 {
     const char *mountpoint = directory->settings->mountpoint;
-    const char *below = mountpoint ? path_below(directory->path, mountpoint) : NULL;
+    const char *below = mountpoint ? path_below(directory->path, mountpoint) : nullptr;
     return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !(below && !strcmp(below, name));
 }
 
@@ -51,7 +51,8 @@ static int open_stream(const struct file *directory, DIR **out)
     if (!stream)
         return fail_errno("cannot list the directory");
     struct stat now;
-    if (fstat(dirfd(stream), &now) < 0 || now.st_dev != directory->stat.st_dev ||
+    int descriptor = dirfd(stream);
+    if (descriptor < 0 || fstat(descriptor, &now) < 0 || now.st_dev != directory->stat.st_dev ||
         now.st_ino != directory->stat.st_ino) {
         closedir(stream);
         return fail(ESTALE, "the directory has been replaced");
@@ -106,7 +107,7 @@ static int find_entry(struct file *directory, struct span name, struct entry *ou
     else
         TRY(status);
     if (status < 0)
-        out->file = NULL;
+        out->file = nullptr;
     return error_is_transient(status) ? status : 0;
 }
 
@@ -127,7 +128,7 @@ static const struct object_ops shortcut_ops = {.follow = shortcut_follow,
 static int new_shortcut(struct directory *from, struct directory *ancestor, const char *below,
                         struct object **out)
 {
-    struct buffer target = {0};
+    struct buffer target = {};
     for (const struct directory *step = from; step != ancestor; step = step->parent)
         buffer_append_text(&target, "../");
     size_t climb = target.size;
@@ -158,9 +159,8 @@ static int open_linked_directory(struct directory *from, struct file *target, st
     return new_directory(target, from, out);
 }
 
-static int enter_hdf5(struct file *file, void *unused, struct object **root)
+static int enter_hdf5(struct file *file, void *, struct object **root)
 {
-    (void)unused;
     hdf5_anticipate(file);
     return detect_open_hdf5(file, root);
 }
@@ -247,5 +247,5 @@ int mirror_open(struct file *file, struct object **out)
     DIR *stream;
     TRY(open_stream(file, &stream));
     closedir(stream);
-    return new_directory(file, NULL, out);
+    return new_directory(file, nullptr, out);
 }

@@ -2,6 +2,7 @@
 #include "open/reader.h"
 
 #include <locale.h>
+#include <stdckdint.h>
 
 #include "base/work.h"
 #include "open/gzip.h"
@@ -15,7 +16,7 @@ struct reader {
     uint64_t position, input_size;
     int input_status; /* libarchive would replace our cause with one of its own */
 
-    struct archive *archive; /* NULL for gzip */
+    struct archive *archive; /* nullptr for gzip */
     uint64_t unread;         /* of a tar member */
     locale_t locale, previous_locale;
 
@@ -50,9 +51,8 @@ static int on_gzip_input(void *context, unsigned char **data)
     return read_input(reader);
 }
 
-static la_ssize_t on_read(struct archive *archive, void *context, const void **data)
+static la_ssize_t on_read(struct archive *, void *context, const void **data)
 {
-    (void)archive;
     struct reader *reader = context;
     *data = reader->input;
     int size = reader->input_status < 0 ? reader->input_status : read_input(reader);
@@ -60,23 +60,21 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **d
     return size < 0 ? ARCHIVE_FATAL : size;
 }
 
-static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t offset, int whence)
+static la_int64_t on_seek(struct archive *, void *context, la_int64_t offset, int whence)
 {
-    (void)archive;
     struct reader *reader = context;
     la_int64_t base = whence == SEEK_END ? reader->file->stat.st_size : 0, position;
     if (whence == SEEK_CUR)
         base = (la_int64_t)reader->position;
-    if (__builtin_add_overflow(base, offset, &position) || position < 0)
+    if (ckd_add(&position, base, offset) || position < 0)
         return ARCHIVE_FATAL;
     reader->position = (uint64_t)position;
     return position;
 }
 
 /* Stops at the end of the file, so that a member which is cut off is noticed in passing. */
-static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wanted)
+static la_int64_t on_skip(struct archive *, void *context, la_int64_t wanted)
 {
-    (void)archive;
     struct reader *reader = context;
     la_int64_t left = reader->file->stat.st_size - (la_int64_t)reader->position;
     la_int64_t skipped = MAX(MIN(wanted, left), 0);
@@ -118,7 +116,7 @@ static int open_archive(struct reader *reader)
         libarchive.read_set_seek_callback(archive, on_seek);
     else
         TRY(check(reader, libarchive.read_support_format_raw(archive) == ARCHIVE_OK));
-    int result = libarchive.read_open2(archive, reader, NULL, on_read, on_skip, NULL);
+    int result = libarchive.read_open2(archive, reader, nullptr, on_read, on_skip, nullptr);
     TRY(check(reader, result == ARCHIVE_OK));
     /* The raw format would pass on as it is a file whose header the filter does not accept. */
     return check(reader,

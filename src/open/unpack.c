@@ -96,8 +96,8 @@ int unpack_open(const struct layer *container, enum container_kind kind, size_t 
     if (!route)
         return -ENOMEM;
     struct unpacking unpacking = {container, kind, index, name};
-    struct layer inner = {container->origin,    NULL,  name,
-                          container->directory, route, container->depth + 1,
+    struct layer inner = {container->origin,    nullptr, name,
+                          container->directory, route,   container->depth + 1,
                           container->vectors};
     int status = disk_cache_get(container->origin, route, fill, &unpacking, &inner.content);
     if (status >= 0)

@@ -13,7 +13,7 @@ const char *path_below(const char *directory, const char *path)
 {
     size_t size = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
     if (strncmp(path, directory, size) != 0 || (path[size] != '/' && path[size] != '\0'))
-        return NULL;
+        return nullptr;
     return path + size + (path[size] == '/');
 }
 
@@ -116,7 +116,7 @@ static int check_place(const struct file *from, const char *path)
     bool is_inside = false;
     for (size_t i = 0; i < settings->allowed_root_count; i++) {
         const char *root = settings->allowed_roots[i];
-        is_inside |= path_below(root, path) != NULL;
+        is_inside |= path_below(root, path) != nullptr;
         if (is_visible_from(root, path) || (is_inside && is_visible_from(home, path)))
             return 0;
     }
@@ -155,10 +155,10 @@ static int open_named(struct file *from, const char *directory, const char *name
                       struct file **out)
 {
     char given[PATH_MAX];
-    struct file *found = NULL;
+    struct file *found = nullptr;
     int status = open_checked(from, directory, name, is_ours, given, &found);
     if (status < 0)
-        found = NULL;
+        found = nullptr;
     else if (!S_ISREG(found->stat.st_mode))
         status = fail(EACCES, "it is not a regular file");
     if (given[0] && !error_is_transient(status) && file_depend_on_version(from, given, found) < 0)

@@ -19,5 +19,5 @@ int confine_open_beside(struct file *from, const char *directory, const char *na
  */
 int confine_open_symlink(struct file *directory, const char *name, struct file **out);
 
-/* What is left of the canonical `path` below `directory`, or NULL if it lies elsewhere. */
+/* What is left of the canonical `path` below `directory`, or nullptr if it lies elsewhere. */
 const char *path_below(const char *directory, const char *path);

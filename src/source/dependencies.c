@@ -12,7 +12,7 @@ struct dependency {
     struct map_link link;
     struct dependency *older;
     struct stat stat;  /* zeroed if the path was missing */
-    struct file *held; /* for its own dependencies; NULL where that would close a cycle */
+    struct file *held; /* for its own dependencies; nullptr where that would close a cycle */
     char path[];
 };
 
@@ -27,7 +27,7 @@ static struct dependencies *dependencies_of(struct file *file)
 static struct stat stat_or_zero(const char *path)
 {
     struct stat now;
-    return stat(path, &now) == 0 ? now : (struct stat){0};
+    return stat(path, &now) == 0 ? now : (struct stat){};
 }
 
 bool dependencies_are_current(const struct dependencies *dependencies)
@@ -94,7 +94,7 @@ int file_depend_on_version(struct file *file, const char *path, struct file *fou
 
 int file_depend_on(struct file *file, const char *path)
 {
-    return file_depend_on_version(file, path, NULL);
+    return file_depend_on_version(file, path, nullptr);
 }
 
 static void free_dependency(struct map_link *link)

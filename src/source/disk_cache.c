@@ -121,7 +121,7 @@ static bool is_abandoned(const struct place *place, const char *name)
     struct stat found;
     return strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0 &&
            fstatat(place->directory, name, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
-           time(NULL) - MAX(found.st_atime, found.st_mtime) > ABANDONED_AFTER;
+           time(nullptr) - MAX(found.st_atime, found.st_mtime) > ABANDONED_AFTER;
 }
 
 /* Lists the entries of other subjects. Removes this one's other versions, and abandoned drafts. */
@@ -152,7 +152,7 @@ static void survey(const struct place *place, struct buffer *entries)
 
 static void make_room(const struct place *place, uint64_t size)
 {
-    struct buffer list = {0};
+    struct buffer list = {};
     survey(place, &list);
     struct entry *entries = (struct entry *)list.data;
     size_t count = list.size / sizeof *entries;
@@ -280,7 +280,7 @@ int disk_cache_find(struct file *source, const char *part, struct file **out)
     char *path = format_text("%s/%s", place.path, place.name);
     if (!path)
         return -ENOMEM;
-    struct file *entry = NULL;
+    struct file *entry = nullptr;
     int status = file_open(source->settings, path, &entry);
     free(path);
     TRY(status);

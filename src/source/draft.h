@@ -5,7 +5,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 #define DRAFT_PREFIX ".slabfs-draft-"

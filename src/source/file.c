@@ -34,11 +34,11 @@ static int stat_settled(const char *path, struct stat *out)
         if (!S_ISREG(out->st_mode) || early < 0 || early > tick + 20 * MILLISECOND || attempt == 4)
             return 0;
         struct timespec pause = clock_timespec(early + 3 * MILLISECOND);
-        nanosleep(&pause, NULL);
+        nanosleep(&pause, nullptr);
     }
 }
 
-/* Called with the lock held. Returns a new reference, or NULL. */
+/* Called with the lock held. Returns a new reference, or nullptr. */
 static struct version *find(const char *path, const struct stat *stat)
 {
     uint64_t hash = map_hash(path, strlen(path), 0);
@@ -51,7 +51,7 @@ static struct version *find(const char *path, const struct stat *stat)
         if (!version->is_stale && refs_take_if_alive(&version->refs))
             return version;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct version *find_or_add(const struct settings *settings, const char *path,
@@ -122,7 +122,7 @@ int file_adopt(struct file *origin, int descriptor, struct file **out)
 {
     struct stat own;
     int status = fstat(descriptor, &own) < 0 ? fail_errno("the copy of %s", origin->path) : 0;
-    struct version *version = status == 0 ? allocate(1, sizeof *version) : NULL;
+    struct version *version = status == 0 ? allocate(1, sizeof *version) : nullptr;
     if (!version) {
         close(descriptor);
         return status < 0 ? status : -ENOMEM;

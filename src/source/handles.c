@@ -121,7 +121,7 @@ static int open_version(const struct file *file)
 static int open_handle(struct handle *handle, const struct file *file)
 {
     if (!pool.has_timer && !pool.is_stopping) {
-        TRY(threads_spawn(&pool.timer, close_when_idle, NULL));
+        TRY(threads_spawn(&pool.timer, close_when_idle, nullptr));
         pool.has_timer = true;
     }
     close_down_to(pool.most_open - 1);
@@ -224,5 +224,5 @@ void handles_stop(void)
     pthread_cond_signal(&pool.timer_woken);
     pthread_mutex_unlock(&pool.lock);
     if (has_timer)
-        pthread_join(pool.timer, NULL);
+        pthread_join(pool.timer, nullptr);
 }

@@ -6,7 +6,7 @@
 
 #include "source/file.h"
 
-/* A file's place in the pool. Start from {0}. */
+/* A file's place in the pool. Start from {}. */
 struct handle {
     TAILQ_ENTRY(handle) by_age;
     uint64_t serial;

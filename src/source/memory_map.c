@@ -7,7 +7,7 @@
 /* Reused and never freed, so that the signal handler can walk them without a lock. */
 struct memory_map {
     struct memory_map *older;
-    _Atomic(char *) data; /* NULL while unused */
+    _Atomic(char *) data; /* nullptr while unused */
     atomic_size_t size;
     atomic_bool has_faulted;
 };
@@ -16,9 +16,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct memory_map *) newest;
 static struct sigaction previous_action;
 
-static void on_bus_error(int number, siginfo_t *info, void *unused)
+static void on_bus_error(int number, siginfo_t *info, void *)
 {
-    (void)unused;
     int saved_errno = errno;
     for (struct memory_map *mapping = newest; mapping; mapping = mapping->older) {
         char *data = mapping->data;
@@ -32,7 +31,7 @@ static void on_bus_error(int number, siginfo_t *info, void *unused)
         return;
     }
     /* Not ours: the access is repeated, and meets whoever was here before. */
-    sigaction(number, &previous_action, NULL);
+    sigaction(number, &previous_action, nullptr);
 }
 
 static struct memory_map *unused_mapping(void)
@@ -42,7 +41,7 @@ static struct memory_map *unused_mapping(void)
             return mapping;
     struct memory_map *mapping = allocate(1, sizeof *mapping);
     if (!mapping)
-        return NULL;
+        return nullptr;
     if (!newest)
         sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
                   &previous_action);
@@ -54,7 +53,7 @@ static struct memory_map *unused_mapping(void)
 int memory_map_open(int descriptor, uint64_t offset, size_t size, struct memory_map **out)
 {
     size = MAX(size, 1);
-    char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, (off_t)offset);
+    char *data = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, (off_t)offset);
     if (data == MAP_FAILED)
         return fail_errno("cannot map the source");
     pthread_mutex_lock(&lock);
@@ -76,7 +75,7 @@ void memory_map_close(struct memory_map *mapping)
     if (!mapping)
         return;
     size_t size = mapping->size;
-    munmap(atomic_exchange(&mapping->data, NULL), size);
+    munmap(atomic_exchange(&mapping->data, nullptr), size);
 }
 
 const char *memory_map_data(const struct memory_map *mapping)

@@ -7,7 +7,7 @@ struct memory_map;
 
 /* `offset` is a multiple of the page size. */
 int memory_map_open(int descriptor, uint64_t offset, size_t size, struct memory_map **out);
-void memory_map_close(struct memory_map *mapping); /* accepts NULL */
+void memory_map_close(struct memory_map *mapping); /* accepts nullptr */
 
 const char *memory_map_data(const struct memory_map *mapping);
 

@@ -17,7 +17,7 @@ int object_new(size_t size, const struct object_ops *ops, enum object_kind kind,
 int object_of_array(enum object_kind kind, struct file *file, struct array *array,
                     struct object **out)
 {
-    TRY(object_new(sizeof(struct object), NULL, kind, file, out));
+    TRY(object_new(sizeof(struct object), nullptr, kind, file, out));
     (*out)->array = array_ref(array);
     return 0;
 }
@@ -25,7 +25,7 @@ int object_of_array(enum object_kind kind, struct file *file, struct array *arra
 int object_of_error(struct file *file, struct object **out)
 {
     char *cause = copy_text(error_text(), strlen(error_text()));
-    int status = cause ? object_of_array(OBJECT_DATASET, file, NULL, out) : -ENOMEM;
+    int status = cause ? object_of_array(OBJECT_DATASET, file, nullptr, out) : -ENOMEM;
     if (status == 0)
         (*out)->error = cause;
     else

@@ -32,7 +32,7 @@ struct member {
     enum object_kind kind;
 };
 
-/* A group's members, in order. Start from {0}. */
+/* A group's members, in order. Start from {}. */
 struct listing {
     struct buffer members; /* of struct member */
     struct arena names;
@@ -65,14 +65,14 @@ struct object {
     bool is_root;        /* of its file: absolute link targets start here */
     bool has_attributes; /* false promises that there are none, which spares asking */
 
-    /* Of a dataset or a file. NULL for a null dataspace, and where it cannot be read. */
+    /* Of a dataset or a file. nullptr for a null dataspace, and where it cannot be read. */
     struct array *array;
     /* Why its values cannot be read. An `array` beside it only gives the type and the shape. */
     char *error;
     struct text_style style;
 
     enum naming naming; /* of a group */
-    /* Of a link: a path in its file, absolute or relative to its group. NULL if it leads out of
+    /* Of a link: a path in its file, absolute or relative to its group. nullptr if it leads out of
      * the file and cannot be followed, and then `error` says why. An external link that can be
      * followed is never seen: its target stands in its place. */
     char *target;

@@ -10,7 +10,7 @@ static char *copy_or_fail(struct properties *list, const char *text)
     return copy;
 }
 
-/* A new null property, or NULL. */
+/* A new null property, or nullptr. */
 static struct property *append(struct properties *list, const char *name)
 {
     if (list->count == list->capacity) {
@@ -18,14 +18,14 @@ static struct property *append(struct properties *list, const char *name)
         struct property *items = reallocarray(list->items, capacity, sizeof *items);
         list->failed |= !items;
         if (!items)
-            return NULL;
+            return nullptr;
         list->items = items;
         list->capacity = capacity;
     }
     struct property *property = &list->items[list->count];
     *property = (struct property){.name = copy_or_fail(list, name)};
-    list->count += property->name != NULL;
-    return property->name ? property : NULL;
+    list->count += property->name != nullptr;
+    return property->name ? property : nullptr;
 }
 
 void properties_add(struct properties *list, const char *name, struct array *value)
@@ -47,7 +47,7 @@ void properties_add_nested(struct properties *list, const char *name, struct pro
     struct property *property = append(list, name);
     if (property && !nested->failed && (property->nested = allocate(1, sizeof *nested))) {
         *property->nested = *nested;
-        *nested = (struct properties){0};
+        *nested = (struct properties){};
     } else {
         list->failed = true;
         properties_free(nested);
@@ -59,7 +59,7 @@ void properties_add_copy(struct properties *list, const struct property *propert
     if (property->error) {
         properties_add_error(list, property->name, property->error);
     } else if (property->nested) {
-        struct properties copy = {0};
+        struct properties copy = {};
         for (size_t i = 0; i < property->nested->count; i++)
             properties_add_copy(&copy, &property->nested->items[i]);
         properties_add_nested(list, property->name, &copy);
@@ -72,14 +72,14 @@ void properties_add_copy(struct properties *list, const struct property *propert
 static void add_values(struct properties *list, const char *name, struct dtype *type, int rank,
                        const void *values, uint64_t count)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     void *copy = arena_copy(&arena, values, count * type->size);
     for (uint64_t i = 0; copy && type->is_variable && i < count; i++) {
         struct span *text = (struct span *)copy + i;
         if (!(text->data = arena_copy(&arena, text->data, text->size)))
-            copy = NULL;
+            copy = nullptr;
     }
-    struct array *array = NULL;
+    struct array *array = nullptr;
     if (copy && array_in_memory(type, rank, &count, copy, &arena, &array) == 0)
         properties_add(list, name, array);
     else
@@ -132,7 +132,7 @@ void properties_free(struct properties *list)
         free(property->name);
     }
     free(list->items);
-    *list = (struct properties){0};
+    *list = (struct properties){};
 }
 
 const struct property *properties_find(const struct properties *list, const char *name)
@@ -140,16 +140,16 @@ const struct property *properties_find(const struct properties *list, const char
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)
             return &list->items[i];
-    return NULL;
+    return nullptr;
 }
 
-/* The one element of a property, and its type; else NULL. */
+/* The one element of a property, and its type; else nullptr. */
 static const void *only_element(const struct properties *list, const char *name,
                                 const struct dtype **type)
 {
     const struct property *property = properties_find(list, name);
     if (!property || !property->value || property->value->count != 1)
-        return NULL;
+        return nullptr;
     *type = property->value->type;
     return array_values(property->value);
 }

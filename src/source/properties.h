@@ -1,6 +1,6 @@
 /* properties.h: named values in order, for attributes and for the facts that .info shows.
  *
- * Start from {0}. A failure sticks, so add freely and ask properties_status once. */
+ * Start from {}. A failure sticks, so add freely and ask properties_status once. */
 #pragma once
 
 #include "array/array.h"
@@ -21,7 +21,7 @@ struct property {
     struct properties *nested; /* a JSON object */
 };
 
-/* These copy what they are given, or take their own reference. `value` may be NULL. */
+/* These copy what they are given, or take their own reference. `value` may be nullptr. */
 void properties_add(struct properties *list, const char *name, struct array *value);
 void properties_add_copy(struct properties *list, const struct property *property);
 void properties_add_error(struct properties *list, const char *name, const char *cause);

@@ -13,7 +13,7 @@ struct scratch {
 
 /* Fails with -ENOSPC if `size` is more than half of the free space. */
 int scratch_reserve(uint64_t size, struct scratch *out);
-void scratch_release(const struct scratch *scratch); /* accepts {0} */
+void scratch_release(const struct scratch *scratch); /* accepts {} */
 
 /* Offsets count from the room's start. */
 int scratch_write(const struct scratch *scratch, uint64_t offset, size_t size, const void *data);

@@ -169,7 +169,7 @@ int stored_read(struct file *file, uint64_t offset, size_t item_size, const uint
     for (int i = 0; i < box->rank; i++)
         box->count[i] = selection->axes[i].count;
     reading.start = offset + selection_strides(selection, shape, item_size, box->from_stride);
-    selection_strides(selection, NULL, item_size, box->to_stride);
+    selection_strides(selection, nullptr, item_size, box->to_stride);
     survey_gaps(&reading);
     size_t cost = MIN(box->from_stride[reading.split], box->to_stride[reading.split] + WIDEST_GAP);
     reading.each_step = MAX(1, BYTES_EACH_STEP / cost);
@@ -186,9 +186,8 @@ struct stored {
 };
 
 static int stored_array_read(struct array *array, const struct selection *selection, void *out,
-                             struct arena *arena)
+                             struct arena *)
 {
-    (void)arena;
     struct stored *self = (struct stored *)array;
     return stored_read(self->file, self->offset, array->type->size, array->shape, selection, out);
 }

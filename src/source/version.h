@@ -5,7 +5,7 @@
 #include "base/work.h"
 #include "source/handles.h"
 
-/* Start from {0}. They are never removed while their owner lives. */
+/* Start from {}. They are never removed while their owner lives. */
 struct dependencies {
     struct map by_path;
     _Atomic(struct dependency *) newest;

@@ -78,7 +78,7 @@ static void list_directory(struct walk *walk)
     DIR *stream = opendir(walk->directory);
     if (!stream)
         return;
-    struct buffer entries = {0};
+    struct buffer entries = {};
     list_regular_files(walk, stream, &entries);
     closedir(stream);
     if (entries.size > 0)
@@ -151,5 +151,5 @@ void walk_free(struct walk *walk)
 {
     free(walk->directory);
     arena_free(&walk->memory);
-    *walk = (struct walk){0};
+    *walk = (struct walk){};
 }

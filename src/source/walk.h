@@ -1,7 +1,7 @@
 /* walk.h: guesses which files of a directory a reader will take next.
  *
  * It knows the orders of a listing, of sorted names, and of names sorted by the numbers in them.
- * Only the directory entered last is followed. Start from {0}; not locked. */
+ * Only the directory entered last is followed. Start from {}; not locked. */
 #pragma once
 
 #include "base/arena.h"

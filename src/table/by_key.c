@@ -24,7 +24,7 @@ static int describe_vector(struct object *object, struct properties *out)
 {
     const struct keyed *vector = (struct keyed *)object;
     if (vector->row == KEY_UNKNOWN) {
-        properties_add(out, "row", NULL);
+        properties_add(out, "row", nullptr);
         properties_add_text(out, "unknown", span_of(vector->table->unknown.choice));
     } else {
         properties_add_count(out, "row", vector->row);

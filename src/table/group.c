@@ -41,7 +41,7 @@ static const struct own_member *find_own_member(struct span name)
     for (size_t i = 0; i < COUNT_OF(own_members); i++)
         if (span_is(name, own_members[i].name))
             return &own_members[i];
-    return NULL;
+    return nullptr;
 }
 
 static int list_group(struct object *object, struct listing *out)
@@ -51,7 +51,7 @@ static int list_group(struct object *object, struct listing *out)
         TRY(listing_add(out, span_of(own_members[i].name), own_members[i].kind));
     if (!group->beside)
         return 0;
-    struct listing others = {0};
+    struct listing others = {};
     int status = object_list(group->beside, &others);
     for (size_t i = 0; status == 0 && i < listing_count(&others); i++) {
         const struct member *other = listing_at(&others, i);
@@ -92,7 +92,7 @@ static void add_type_name(struct properties *out, const struct dtype *type)
 
 static int add_warnings(struct properties *out, const struct table *table)
 {
-    struct buffer lines = {0};
+    struct buffer lines = {};
     struct span line;
     for (size_t position = 0; table_next_warning(table, &position, &line);)
         buffer_append(&lines, &line, sizeof line);
@@ -134,7 +134,7 @@ int table_group(struct table *table, struct object *beside, struct object **out)
     TRY(object_new(sizeof(struct group), &group_ops, OBJECT_GROUP, table->file, out));
     struct group *group = (struct group *)*out;
     group->table = table_ref(table);
-    group->beside = beside ? object_ref(beside) : NULL;
+    group->beside = beside ? object_ref(beside) : nullptr;
     group->object.is_root = true;
     group->object.has_attributes = beside && beside->has_attributes;
     return 0;
@@ -142,5 +142,5 @@ int table_group(struct table *table, struct object *beside, struct object **out)
 
 struct table *table_of_group(struct object *object)
 {
-    return object->ops == &group_ops ? ((struct group *)object)->table : NULL;
+    return object->ops == &group_ops ? ((struct group *)object)->table : nullptr;
 }

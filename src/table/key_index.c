@@ -114,7 +114,7 @@ static int find_batch(const struct key_index *index, const struct span *wanted, 
             __builtin_prefetch(index->parts.offsets.data + rows[i] * sizeof(uint64_t));
     }
     for (size_t i = 0; i < count; i++) {
-        keys[i] = (struct span){0};
+        keys[i] = (struct span){};
         if (rows[i] < index->rows)
             TRY(key_index_key(index, rows[i], &keys[i]));
         __builtin_prefetch(keys[i].data);

@@ -1,7 +1,7 @@
 /* key_list.c: keys as they are collected, in row order. */
 #include "table/key_list.h"
 
-/* NULL after a failure. */
+/* nullptr after a failure. */
 static uint64_t *reserve_ends(struct key_list *list, size_t count)
 {
     if (list->offsets.size == 0)

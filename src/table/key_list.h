@@ -1,4 +1,4 @@
-/* key_list.h: keys as they are collected, in row order. Start from {0}; a failure sticks. */
+/* key_list.h: keys as they are collected, in row order. Start from {}; a failure sticks. */
 #pragma once
 
 #include "base/buffer.h"

@@ -94,7 +94,7 @@ int keys_build(struct key_list *list, struct keys **out)
         return -ENOMEM;
     }
     keys->list = *list;
-    *list = (struct key_list){0};
+    *list = (struct key_list){};
     return hand_over(keys, build_index(keys), out);
 }
 
@@ -173,7 +173,7 @@ int keys_mapped(struct file *file, struct key_parts parts, struct keys **out)
     if (!keys)
         return -ENOMEM;
     keys->file = file_ref(file);
-    int status = key_index_open(parts, (struct key_loader){0}, &keys->index);
+    int status = key_index_open(parts, (struct key_loader){}, &keys->index);
     return hand_over(keys, verify(keys, status), out);
 }
 
@@ -269,9 +269,8 @@ static int read_keys(struct array *array, const struct selection *selection, voi
     return verify(keys, read_stored(keys, selection->axes[0], out, arena));
 }
 
-static void plan_keys(struct array *array, const struct selection *selection, struct plan *plan)
+static void plan_keys(struct array *array, const struct selection *, struct plan *plan)
 {
-    (void)selection;
     plan->route = ((struct key_array *)array)->keys->file ? "direct" : "memory";
 }
 

@@ -6,7 +6,7 @@ struct pick {
     struct row_array matrix;
     struct table *table;
     uint64_t *rows;
-    struct span *words; /* at each unknown key, if subwords compose it; else NULL */
+    struct span *words; /* at each unknown key, if subwords compose it; else nullptr */
     struct arena arena;
 };
 
@@ -18,7 +18,7 @@ static int fill_pick(struct row_array *matrix, uint64_t first, size_t count, voi
         const uint64_t *rows = pick->rows + first + done;
         char *to = (char *)out + done * rows_size(&matrix->array);
         if (rows[0] == KEY_UNKNOWN) {
-            struct span word = pick->words ? pick->words[first + done] : (struct span){0};
+            struct span word = pick->words ? pick->words[first + done] : (struct span){};
             TRY(unknown_vector(pick->table, word, to));
             continue;
         }
@@ -43,7 +43,7 @@ static int copy_request(struct pick *pick, const struct span *keys, const uint64
 {
     bool composes = pick->table->unknown.policy == UNKNOWN_SUBWORDS;
     pick->rows = allocate_uninitialised(count + 1, sizeof *rows);
-    pick->words = composes ? allocate(count + 1, sizeof *keys) : NULL;
+    pick->words = composes ? allocate(count + 1, sizeof *keys) : nullptr;
     if (!pick->rows || (composes && !pick->words))
         return -ENOMEM;
     for (size_t i = 0; i < count; i++) {

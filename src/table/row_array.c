@@ -43,16 +43,15 @@ static int read_batch(void *context, size_t batch)
     if (status >= 0) {
         uint64_t shape[] = {count, array->shape[1]};
         struct selection picked = {2, {{0, count, 1}, read->columns}};
-        selection_copy(array->type->size, whole, shape, &picked, out, NULL, NULL);
+        selection_copy(array->type->size, whole, shape, &picked, out, nullptr, nullptr);
     }
     free(whole);
     return status;
 }
 
 static int read_rows(struct array *array, const struct selection *selection, void *out,
-                     struct arena *arena)
+                     struct arena *)
 {
-    (void)arena;
     size_t row_size = array->shape[1] * array->type->size;
     struct row_read read = {(struct row_array *)array,
                             selection->axes[0],

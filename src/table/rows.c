@@ -13,12 +13,12 @@ enum {
 const char *rows_map(const struct array *matrix, struct placement placement)
 {
     if (!placement.file)
-        return NULL;
+        return nullptr;
     uint64_t size = placement.file->stat.st_size;
     if (placement.offset > size || matrix->count * matrix->type->size > size - placement.offset)
-        return NULL;
+        return nullptr;
     const char *data;
-    return file_map(placement.file, &data) == 0 ? data + placement.offset : NULL;
+    return file_map(placement.file, &data) == 0 ? data + placement.offset : nullptr;
 }
 
 void rows_prefetch(const char *row, size_t size)
@@ -42,7 +42,7 @@ static void gather_mapped(const struct array *matrix, const char *data, const ui
 int rows_gather(struct array *matrix, struct placement placement, const uint64_t *rows,
                 size_t count, void *out)
 {
-    const char *data = count >= FEWEST_MAPPED_ROWS ? rows_map(matrix, placement) : NULL;
+    const char *data = count >= FEWEST_MAPPED_ROWS ? rows_map(matrix, placement) : nullptr;
     if (data) {
         gather_mapped(matrix, data, rows, count, out);
         return file_verify(placement.file, 0);
@@ -55,7 +55,7 @@ int rows_gather(struct array *matrix, struct placement placement, const uint64_t
             end++;
         run.axes[0] = (struct range){rows[first], end - first, 1};
         TRY(work_check());
-        TRY(array_read(matrix, &run, (char *)out + first * size, NULL));
+        TRY(array_read(matrix, &run, (char *)out + first * size, nullptr));
     }
     return 0;
 }

@@ -7,12 +7,12 @@
 /* Where a matrix lies in a file just as it does in memory, at any alignment. Its rows are then
  * copied from a mapping, which spares a system call for each. */
 struct placement {
-    struct file *file; /* borrowed from the matrix; NULL if it lies nowhere like that */
+    struct file *file; /* borrowed from the matrix; nullptr if it lies nowhere like that */
     uint64_t offset;
 };
 
-/* The matrix in its file's mapping, or NULL if it lies in none or the file cannot be mapped. What
- * is read there counts only once file_verify has passed. */
+/* The matrix in its file's mapping, or nullptr if it lies in none or the file cannot be mapped.
+ * What is read there counts only once file_verify has passed. */
 const char *rows_map(const struct array *matrix, struct placement placement);
 
 /* Starts to fetch a row of a mapping. */

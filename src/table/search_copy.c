@@ -12,7 +12,7 @@
 #include "base/stats.h"
 #include "base/threads.h"
 
-_Static_assert(TABLE_MOST_DIMENSIONS <= SKETCH_MOST_DIMENSIONS, "the error bound must hold");
+static_assert(TABLE_MOST_DIMENSIONS <= SKETCH_MOST_DIMENSIONS, "the error bound must hold");
 
 enum {
     AXIS_SAMPLES = 8, /* runs of rows, spread over the table */
@@ -44,7 +44,7 @@ static int reserve(struct compact_copy *copy, const struct table *table)
                     "three quarters of this machine's memory",
                     copy->rows, copy->dimensions);
     size_t size = copy->block_count * (copy->block_size + BLOCK_ROWS);
-    char *blocks = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *blocks = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (blocks == MAP_FAILED)
         return fail_errno("cannot allocate %zu bytes for searching", size);
     madvise(blocks, size, MADV_HUGEPAGE);
@@ -86,9 +86,8 @@ static int read_rows(struct build *build, uint64_t first, uint64_t most)
                     MIN(most, build->copy->rows - first) * dimensions, visit_rows, build);
 }
 
-static void add_to_axis(struct build *build, uint64_t row, double *values, enum vector_kind kind)
+static void add_to_axis(struct build *build, uint64_t, double *values, enum vector_kind kind)
 {
-    (void)row;
     for (size_t i = 0; kind == VECTOR_UNIT && i < build->copy->dimensions; i++)
         build->axis[i] += values[i];
 }
@@ -145,7 +144,7 @@ static int sketch_rows(struct build *build)
     progress_start(&build->progress, "preparing to search", basename(build->table->file->path),
                    copy->rows);
     int status = threads_pipeline(divide_up(copy->rows, build->piece_rows), pace.depth,
-                                  sketch_piece, NULL, build);
+                                  sketch_piece, nullptr, build);
     progress_finish(&build->progress);
     return status;
 }
@@ -156,7 +155,7 @@ static int hide_shadowed_rows(void *context, size_t batch)
     uint64_t first = batch * KEY_BATCH, first_rows[KEY_BATCH];
     size_t count = MIN((uint64_t)KEY_BATCH, build->copy->rows - first);
     struct span keys[KEY_BATCH];
-    struct arena arena = {0};
+    struct arena arena = {};
     int status = array_read_run(build->table->key_array, first, count, keys, &arena);
     if (status >= 0)
         status = keys_find(build->table->parts.keys, keys, count, first_rows);

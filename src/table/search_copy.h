@@ -4,7 +4,7 @@
 #include "table/search_kernel.h"
 #include "table/table.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 struct compact_copy {
     uint64_t rows;
     size_t dimensions, quads;

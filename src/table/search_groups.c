@@ -105,20 +105,17 @@ static int answer_search(void *context)
 }
 
 static int answer_read(struct array *array, const struct selection *selection, void *out,
-                       struct arena *arena)
+                       struct arena *)
 {
-    (void)arena;
     struct answer *answer = (struct answer *)array;
     TRY(once_run(&answer->searched, answer_search, answer));
-    selection_copy(sizeof(struct record), answer->records, array->shape, selection, out, NULL,
-                   NULL);
+    selection_copy(sizeof(struct record), answer->records, array->shape, selection, out, nullptr,
+                   nullptr);
     return 0;
 }
 
-static void answer_plan(struct array *array, const struct selection *selection, struct plan *plan)
+static void answer_plan(struct array *, const struct selection *, struct plan *plan)
 {
-    (void)array;
-    (void)selection;
     plan->route = "search";
 }
 
@@ -162,10 +159,8 @@ static int new_answer(const struct question *question, struct object **out)
 static int new_group(const struct question *question, size_t terms, struct object **out);
 
 /* Lists as empty, so that a recursive copy starts no search. */
-static int group_list(struct object *group, struct listing *out)
+static int group_list(struct object *, struct listing *)
 {
-    (void)group;
-    (void)out;
     return 0;
 }
 
@@ -174,7 +169,7 @@ static int group_open_member(struct object *object, struct span key, struct obje
     const struct search_group *group = (struct search_group *)object;
     struct question longer = group->question; /* borrows */
     uint64_t row;
-    TRY(table_query_vector(longer.table, key, &row, NULL));
+    TRY(table_query_vector(longer.table, key, &row, nullptr));
     longer.keys[longer.key_count++] = key;
     search_exclude(&longer.query, row);
     if (longer.key_count == group->terms)

@@ -42,7 +42,7 @@ static void remove_bias(struct probe *probe, size_t quads)
 {
     uint8_t *bytes = (uint8_t *)probe->quads;
     for (size_t first = 0; first < quads; first += SEGMENT_QUADS) {
-        uint16_t starts[2] = {0};
+        uint16_t starts[2] = {};
         for (size_t i = first * QUAD; i < MIN(first + SEGMENT_QUADS, quads) * QUAD; i++) {
             int value = bytes[i] - SKETCH_BIAS;
             bytes[i] = (uint8_t)value;
@@ -56,7 +56,7 @@ int probe_prepare(struct probe *probe, const double *values, const double *axis,
 {
     size_t quads = divide_up(dimensions, QUAD);
     probe->quads = allocate(quads + divide_up(quads, SEGMENT_QUADS), sizeof(int32_t));
-    double *padded = probe->quads ? allocate(quads * QUAD, sizeof(double)) : NULL;
+    double *padded = probe->quads ? allocate(quads * QUAD, sizeof(double)) : nullptr;
     if (!padded)
         return -ENOMEM;
     memcpy(padded, values, dimensions * sizeof(double));

@@ -27,7 +27,7 @@ KERNEL_INLINE unsigned reaching(floats values, float floor);
 
 KERNEL_INLINE shorts repeat_quad(int32_t quad)
 {
-    return (shorts)((integers){0} + quad);
+    return (shorts)((integers){} + quad);
 }
 
 /* Adds the products of the quads [first, end), which are one segment, to `totals`. */
@@ -82,7 +82,7 @@ KERNEL_INLINE bool screen(const struct block *block, size_t quads, struct probe 
     for (size_t p = 0; p < count; p++)
 #pragma GCC unroll 8
         for (size_t part = 0; part < PARTS; part++)
-            totals[p][part] = (integers){0};
+            totals[p][part] = (integers){};
     for (size_t first = 0; first < quads; first += SEGMENT_QUADS)
         add_segment(block, first, MIN(first + SEGMENT_QUADS, quads), probes, count, totals);
 

@@ -64,7 +64,7 @@ static int score_row(const struct ranking *ranking, double *values, struct neigh
     if (ranking->copy->kinds[candidate->row] == ROW_ZERO)
         return 0;
     void *stored = values + dimensions;
-    TRY(array_read_run(ranking->vectors, candidate->row * dimensions, dimensions, stored, NULL));
+    TRY(array_read_run(ranking->vectors, candidate->row * dimensions, dimensions, stored, nullptr));
     values_to_double(ranking->vectors->type, stored, dimensions, values);
     vector_normalise(values, dimensions);
     double cosine = vector_dot(values, ranking->query->vector, dimensions);
@@ -168,7 +168,7 @@ int ranking_offer(struct ranking *ranking, struct finds *finds, size_t block, un
 int ranking_take(struct ranking *ranking, struct finds *finds)
 {
     size_t most = 2 * ranking->query->count + SPARE_CANDIDATES;
-    struct buffer overflow = {0};
+    struct buffer overflow = {};
     if (finds->count == 0)
         return 0;
 
@@ -181,7 +181,7 @@ int ranking_take(struct ranking *ranking, struct finds *finds)
     if (ranking->candidates.size / sizeof(struct neighbour) > most &&
         drop_below_floor(ranking, &ranking->candidates) > most / 2) {
         overflow = ranking->candidates;
-        ranking->candidates = (struct buffer){0};
+        ranking->candidates = (struct buffer){};
     }
     pthread_mutex_unlock(&ranking->lock);
     return overflow.data ? score_and_free(ranking, &overflow) : 0;

@@ -16,7 +16,7 @@ VECTORISED double vector_dot(const double *a, const double *b, size_t count)
     enum {
         SUMS = 8 /* independent, so that the additions overlap */
     };
-    double sums[SUMS] = {0}, total = 0;
+    double sums[SUMS] = {}, total = 0;
     size_t i = 0;
     for (; i + SUMS <= count; i += SUMS)
 #pragma GCC unroll 8

@@ -18,7 +18,7 @@ enum {
 struct sum {
     const struct subwords *subwords;
     float *vector;
-    const char *mapped; /* the n-grams' rows, or NULL */
+    const char *mapped; /* the n-grams' rows, or nullptr */
     float *widened;     /* room for a row, and for another as stored */
     uint64_t waiting[BATCH];
     size_t waiting_count;
@@ -66,7 +66,7 @@ static int add_waiting(struct sum *sum)
             row = sum->mapped + sum->waiting[i] * rows_size(ngrams);
         else
             TRY(array_read_run(ngrams, sum->waiting[i] * dimensions, dimensions,
-                               sum->widened + dimensions, NULL));
+                               sum->widened + dimensions, nullptr));
         if (ngrams->type->size != sizeof(float)) {
             values_to_float(ngrams->type, row, dimensions, sum->widened);
             row = sum->widened;

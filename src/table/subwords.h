@@ -8,7 +8,7 @@ enum {
 };
 
 struct subwords {
-    struct array *ngrams; /* buckets x D floats; NULL if the table has none */
+    struct array *ngrams; /* buckets x D floats; nullptr if the table has none */
     unsigned shortest, longest;
     struct placement placement; /* of `ngrams`; optional */
 };

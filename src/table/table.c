@@ -15,7 +15,7 @@ void table_parts_free(struct table_parts *parts)
     array_unref(parts->subwords.ngrams);
     free(parts->unknown);
     buffer_free(&parts->warnings);
-    *parts = (struct table_parts){0};
+    *parts = (struct table_parts){};
 }
 
 static int check_vectors(const struct array *vectors)
@@ -63,7 +63,7 @@ int table_new(struct file *file, struct table_parts *parts, struct table **out)
     }
     table->file = file_ref(file);
     table->parts = *parts;
-    *parts = (struct table_parts){0};
+    *parts = (struct table_parts){};
     int status = set_up(table);
     if (status < 0)
         table_unref(table);
@@ -108,9 +108,8 @@ struct widening {
     double *vector;
 };
 
-static int widen(void *context, const void *values, uint64_t first, size_t count)
+static int widen(void *context, const void *values, uint64_t, size_t count)
 {
-    (void)first;
     const struct widening *widening = context;
     values_to_double(widening->type, values, count, widening->vector);
     return 0;

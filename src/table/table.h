@@ -8,15 +8,15 @@
 
 #define TABLE_MOST_DIMENSIONS (UINT64_C(1) << 20)
 
-/* What a format's reader provides. Start from {0}; it owns what it points to. */
+/* What a format's reader provides. Start from {}; it owns what it points to. */
 struct table_parts {
     const char *format;         /* static */
     struct array *vectors;      /* N x D, of a real type */
     struct placement placement; /* of `vectors`; optional */
     struct object *dataset;     /* optional: shows `vectors`, with its own attributes and facts */
-    struct keys *keys;          /* NULL: the row numbers */
+    struct keys *keys;          /* nullptr: the row numbers */
     struct subwords subwords;
-    char *unknown;          /* the file's own choice for --unknown, or NULL */
+    char *unknown;          /* the file's own choice for --unknown, or nullptr */
     struct buffer warnings; /* a line each */
 };
 
@@ -25,7 +25,7 @@ void table_parts_free(struct table_parts *parts);
 struct table {
     struct refs refs;
     struct file *file;
-    struct table_parts parts; /* `keys` is never NULL */
+    struct table_parts parts; /* `keys` is never nullptr */
     struct array *key_array;
     uint64_t rows, dimensions;
     struct unknown unknown;
@@ -43,7 +43,8 @@ void table_unref(struct table *table);
 bool table_next_warning(const struct table *table, size_t *position, struct span *out);
 
 /* The vector that a search uses for `key`: its row's, or one composed from subwords, and then
- * `*row` is KEY_UNKNOWN. Else ENOENT, whatever --unknown says. With `vector` NULL, only checks. */
+ * `*row` is KEY_UNKNOWN. Else ENOENT, whatever --unknown says. With `vector` nullptr, only checks.
+ */
 int table_query_vector(struct table *table, struct span key, uint64_t *row, double *vector);
 
 /* The rows that answer for `keys`, as --unknown says: KEY_UNKNOWN where there is a stand-in. On
@@ -57,7 +58,7 @@ int table_pick(struct table *table, const struct span *keys, const uint64_t *row
                struct array **out);
 
 /* The group that shows a table: vectors, keys, by-key, nearest and analogy. The members of
- * `beside`, which may be NULL, stand next to these. */
+ * `beside`, which may be nullptr, stand next to these. */
 int table_group(struct table *table, struct object *beside, struct object **out);
-/* Borrows the table that `object` shows, or NULL. */
+/* Borrows the table that `object` shows, or nullptr. */
 struct table *table_of_group(struct object *object);

@@ -179,7 +179,7 @@ int unknown_vector(struct table *table, struct span key, void *out)
         return 0;
     case UNKNOWN_KEY:
         return array_read_run(vectors, unknown->row * table->dimensions, table->dimensions, out,
-                              NULL);
+                              nullptr);
     case UNKNOWN_SUBWORDS:
         return write_composed(table, key, out);
     default:

@@ -42,10 +42,10 @@ static const struct control_file {
 static int open_file(struct node *directory, const struct control_file *file, struct node **out)
 {
     static const struct node_ops ops = {.type = S_IFREG, .is_control = true};
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&ops, directory, span_of(file->name), directory->object, &node));
     node->is_volatile = file->is_volatile;
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     file->write(&bytes);
     return node_finish(node, content_of_bytes(&bytes, &node->content), out);
 }
@@ -58,9 +58,8 @@ static int lookup(struct node *directory, struct span name, struct node **out)
     return NODE_ABSENT;
 }
 
-static int list(struct node *directory, struct listing *out)
+static int list(struct node *, struct listing *out)
 {
-    (void)directory;
     for (size_t i = 0; i < COUNT_OF(files); i++)
         TRY(listing_add(out, span_of(files[i].name), OBJECT_FILE));
     return 0;

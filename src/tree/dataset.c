@@ -14,11 +14,11 @@ const struct view *dataset_bare_view(void)
     return view_find(span_of("bin"));
 }
 
-/* What a view shows of a null dataspace, or NULL if it needs a shape. */
+/* What a view shows of a null dataspace, or nullptr if it needs a shape. */
 static const char *null_text(const struct view *view)
 {
     if (strcmp(view->name, "npy") == 0 || strcmp(view->name, "png") == 0)
-        return NULL;
+        return nullptr;
     return strcmp(view->name, "json") == 0 ? "null\n" : "";
 }
 
@@ -26,7 +26,7 @@ int dataset_has_view(const struct object *object, struct array *array, const str
 {
     if (!array)
         return object->error || null_text(view);
-    struct encoder *encoder = NULL;
+    struct encoder *encoder = nullptr;
     int status = view->open(array, object->style, &encoder);
     if (status < 0)
         return error_is_transient(status) ? status : 0;
@@ -39,7 +39,7 @@ static int open_null(const struct view *view, struct content **out)
     const char *text = null_text(view);
     if (!text)
         return fail(ENOENT, "a null dataspace has no shape, and so no .%s view", view->name);
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     buffer_append_text(&bytes, text);
     return content_of_bytes(&bytes, out);
 }
@@ -98,7 +98,7 @@ static int open_info(struct node *node, const struct dataset_name *name)
 int dataset_open(struct node *directory, const struct dataset_name *name, struct object *object,
                  struct node **out)
 {
-    struct node *node = NULL;
+    struct node *node = nullptr;
     bool is_info = name->suffix.is_info;
     TRY(is_info ? document_new(directory, name->whole, object, info_write_dataset, &node)
                 : node_new(&values_ops, directory, name->whole, object, &node));

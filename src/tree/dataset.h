@@ -9,7 +9,7 @@ struct dataset_name {
     struct span whole;
     struct suffix suffix; /* its stem is the member's name alone */
     struct span clauses;  /* after the first @; without data if there are none */
-    const char *used;     /* the clause that has already picked a group's columns, or NULL */
+    const char *used;     /* the clause that has already picked a group's columns, or nullptr */
 };
 
 /* `object` is a dataset, or a file under its bare name. One that cannot be read still opens. */

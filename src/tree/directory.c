@@ -18,10 +18,10 @@ static const struct node_ops directory_ops = {
 static int open_group(struct node *directory, struct span name, struct object *group,
                       struct node **out)
 {
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&directory_ops, directory, name, group, &node));
-    node->view = directory ? directory->view : NULL;
-    struct members *above = directory ? directory->members : NULL;
+    node->view = directory ? directory->view : nullptr;
+    struct members *above = directory ? directory->members : nullptr;
     return node_finish(node, members_new(group, above, &node->members), out);
 }
 
@@ -51,7 +51,7 @@ static int open_member(struct node *directory, struct span name, struct object *
 {
     if (member->kind != OBJECT_LINK)
         return open_followed(directory, name, member, out);
-    struct object *followed = NULL;
+    struct object *followed = nullptr;
     int status = link_open(directory, name, member, &followed, out);
     if (status == 1)
         status = open_followed(directory, name, followed, out);
@@ -61,7 +61,7 @@ static int open_member(struct node *directory, struct span name, struct object *
 
 static int lookup_real(struct node *directory, struct span name, struct node **out)
 {
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = members_open_file(directory->members, name, &member);
     if (status != 0)
         return status;
@@ -85,7 +85,7 @@ static int open_derived(struct node *directory, struct dataset_name name, struct
                         struct node **out)
 {
     struct span fields = slice_first_fields(name.clauses);
-    struct object *dataset = NULL;
+    struct object *dataset = nullptr;
     TRY(members_open_dataset(directory->members, name.suffix.stem, member, &fields, &dataset));
     name.used = fields.data;
     int status = dataset->kind == OBJECT_DATASET ? dataset_open(directory, &name, dataset, out)
@@ -104,7 +104,7 @@ static int lookup_derived(struct node *directory, struct span whole, struct node
     for (; stem->size > 0; stem->size--) {
         if (stem->size == end ? !has_suffix : whole.data[stem->size] != '@')
             continue;
-        struct object *member = NULL;
+        struct object *member = nullptr;
         int status = members_open_file(directory->members, *stem, &member);
         if (status == NODE_ABSENT)
             continue;
@@ -126,7 +126,7 @@ static int lookup_listed(struct node *directory, struct span whole, struct node 
         name.suffix.view != directory->view || name.suffix.stem.size == 0 ||
         is_mirrored(directory->object))
         return NODE_ABSENT;
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = members_open_file(directory->members, name.suffix.stem, &member);
     if (status != 0)
         return status;
@@ -159,7 +159,7 @@ static int lookup_key(struct node *directory, struct span whole, struct node **o
     if (!name_split_suffix(whole, &name.suffix))
         return fail(ENOENT, "a name here is a key and a suffix, such as %.*s.txt",
                     SPAN_ARGS(whole));
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = members_open_file(directory->members, name.suffix.stem, &member);
     if (status == NODE_ABSENT)
         return fail(ENOENT, "unknown key '%.*s'", SPAN_ARGS(name.suffix.stem));
@@ -200,7 +200,7 @@ static int lookup(struct node *directory, struct span name, struct node **out)
 /* Settled now, so that reading the statistics never has to open the source. */
 static int check_control_name(struct node *root)
 {
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = object_open_member(root->object, span_of(CONTROL_NAME), &member);
     root->has_control = status < 0;
     if (status == 0)
@@ -210,13 +210,13 @@ static int check_control_name(struct node *root)
 
 int tree_open(const struct settings *settings, struct node **root)
 {
-    const struct view *view = settings->view ? view_find(span_of(settings->view)) : NULL;
+    const struct view *view = settings->view ? view_find(span_of(settings->view)) : nullptr;
     if (settings->view && !view)
         return fail(EINVAL, "there is no view called '%s'", settings->view);
-    struct object *group = NULL;
+    struct object *group = nullptr;
     TRY(open_source(settings, &group));
-    struct node *node = NULL;
-    int status = open_group(NULL, span_of(""), group, &node);
+    struct node *node = nullptr;
+    int status = open_group(nullptr, span_of(""), group, &node);
     object_unref(group);
     TRY(status);
     node->view = view;

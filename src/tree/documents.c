@@ -18,8 +18,8 @@ static int prepare(struct encoder *encoder)
 static int open_content(struct node *node, document_writer *write)
 {
     static const struct encoder_ops ops = {.prepare = prepare};
-    struct encoder *encoder = NULL;
-    TRY(encoder_new(sizeof(struct document), &ops, NULL, &encoder));
+    struct encoder *encoder = nullptr;
+    TRY(encoder_new(sizeof(struct document), &ops, nullptr, &encoder));
     struct document *document = (struct document *)encoder;
     document->node = node;
     document->write = write;
@@ -30,7 +30,7 @@ int document_new(struct node *directory, struct span name, struct object *object
                  document_writer *write, struct node **out)
 {
     static const struct node_ops ops = {.type = S_IFREG};
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&ops, directory, name, object, &node));
     node->stem_size = 0;
     return node_finish(node, open_content(node, write), out);

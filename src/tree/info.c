@@ -16,7 +16,7 @@ enum {
 
 static int open_document(const struct node *node, struct buffer *out)
 {
-    struct buffer path = {0};
+    struct buffer path = {};
     node_append_member_path(node, &path);
     buffer_append_byte(out, '{');
     json_start_member(out, "path", 0);
@@ -44,8 +44,8 @@ static int add_failure(struct properties *facts, const char *name, int status)
 
 static int add_description(struct properties *facts, struct object *object)
 {
-    bool has_own_type = object->array != NULL;
-    struct properties described = {0};
+    bool has_own_type = object->array != nullptr;
+    struct properties described = {};
     int status = object_describe(object, &described);
     for (size_t i = 0; status == 0 && i < described.count; i++) {
         const char *name = described.items[i].name;
@@ -58,7 +58,7 @@ static int add_description(struct properties *facts, struct object *object)
 
 static int add_attributes(struct properties *facts, struct object *object)
 {
-    struct properties attributes = {0};
+    struct properties attributes = {};
     int status = object_attributes(object, &attributes);
     if (status == 0)
         properties_add_nested(facts, "attributes", &attributes);
@@ -86,7 +86,7 @@ static int find_size(const struct node *node, uint64_t *size)
     *size = 0;
     if (!node->array)
         return !node->object->error;
-    struct content *content = NULL;
+    struct content *content = nullptr;
     TRY(content_of_array(node->array, dataset_bare_view(), node->object->style, &content));
     bool is_quick =
         content_size_is_quick(content) ||
@@ -103,7 +103,7 @@ static int add_size(struct properties *facts, const struct node *node)
     if (status == 1)
         properties_add_count(facts, "size", size);
     else
-        properties_add(facts, "size", NULL);
+        properties_add(facts, "size", nullptr);
     return error_is_transient(status) ? status : 0;
 }
 
@@ -122,7 +122,7 @@ static int add_advice(struct properties *facts, struct array *whole)
     double least = INFINITY;
     for (int axis = 0; whole->rank > 1 && axis < whole->rank; axis++) {
         struct selection selection;
-        struct plan plan = {0};
+        struct plan plan = {};
         selection_all(&selection, whole->rank, whole->shape);
         selection.axes[axis].count = 1;
         double cost = whole->shape[axis] > 1 ? plan_read(whole, &selection, &plan) : INFINITY;
@@ -132,7 +132,7 @@ static int add_advice(struct properties *facts, struct array *whole)
             cheapest = axis;
         }
     }
-    struct buffer advice = {0};
+    struct buffer advice = {};
     if (cheapest >= 0) {
         properties_add_count(facts, "cheap_axis", (uint64_t)cheapest);
         buffer_printf(&advice, "axis %d is the cheapest to index, with the others whole; ",
@@ -150,12 +150,12 @@ static int add_advice(struct properties *facts, struct array *whole)
 static int add_plan(struct properties *facts, struct array *array, struct array *whole)
 {
     struct selection all;
-    struct plan plan = {0};
+    struct plan plan = {};
     selection_all(&all, array->rank, array->shape);
     double ratio = plan_read(array, &all, &plan);
     TRY(plan.failure);
 
-    struct properties members = {0};
+    struct properties members = {};
     properties_add_text(&members, "route", span_of(plan.route));
     properties_add_count(&members, "chunks", plan.chunks);
     properties_add_count(&members, "bytes_decoded", plan.bytes_decoded);
@@ -192,7 +192,7 @@ static int gather_dataset(const struct node *node, struct properties *facts)
         properties_add_text(facts, "error", span_of(object->error));
     TRY(add_description(facts, object));
     if (!object->array && !properties_find(facts, "dtype"))
-        properties_add(facts, "dtype", NULL);
+        properties_add(facts, "dtype", nullptr);
     TRY(add_attributes(facts, object));
     TRY(add_views(facts, node));
     if (node->array && object->array && !object->error)
@@ -204,7 +204,7 @@ int info_write_dataset(const struct node *node, struct buffer *out)
 {
     TRY(open_document(node, out));
     append_shape_and_type(node, out);
-    struct properties facts = {0};
+    struct properties facts = {};
     int status = gather_dataset(node, &facts);
     if (status == 0)
         status = close_document(&facts, out);
@@ -214,8 +214,8 @@ int info_write_dataset(const struct node *node, struct buffer *out)
 
 static int add_members(struct properties *facts, struct object *group)
 {
-    struct listing listing = {0};
-    struct buffer names = {0};
+    struct listing listing = {};
+    struct buffer names = {};
     int status = object_list(group, &listing);
     for (size_t i = 0; status == 0 && i < listing_count(&listing); i++)
         buffer_append(&names, &listing_at(&listing, i)->name, sizeof(struct span));
@@ -231,7 +231,7 @@ static int add_members(struct properties *facts, struct object *group)
 int info_write_object(const struct node *node, struct buffer *out)
 {
     TRY(open_document(node, out));
-    struct properties facts = {0};
+    struct properties facts = {};
     int status = add_description(&facts, node->object);
     if (status == 0 && node->object->kind == OBJECT_GROUP)
         status = add_members(&facts, node->object);

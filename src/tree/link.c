@@ -50,20 +50,20 @@ int link_open_ancestor(struct node *directory, struct span name, struct object *
     const struct node *ancestor = visited_find_ancestor(directory, group);
     if (!ancestor)
         return NODE_ABSENT;
-    struct buffer target = {0};
+    struct buffer target = {};
     append_climb(&target, directory, ancestor);
     append_view(&target, directory, ancestor);
     return open_symlink(directory, name, group, &target, out);
 }
 
-/* The root of the directory's file, or NULL if an external link led past it. */
+/* The root of the directory's file, or nullptr if an external link led past it. */
 static const struct node *find_file_root(const struct node *directory)
 {
     for (const struct node *at = directory; at && node_file(at) == node_file(directory);
          at = at->parent)
         if (at->object->is_root)
             return at;
-    return NULL;
+    return nullptr;
 }
 
 /* Takes the next name off an HDF5 path, in which "." is the group itself but ".." is a name. */
@@ -79,7 +79,7 @@ static bool next_name(struct span *path, struct span *name)
 static const struct node *skip_shared(const struct node *root, const struct node *directory,
                                       struct span *path)
 {
-    const struct node *chain[MAX_DEPTH + 1] = {0};
+    const struct node *chain[MAX_DEPTH + 1] = {};
     for (const struct node *at = directory; at != root; at = at->parent)
         chain[at->depth] = at;
     const struct node *at = root;
@@ -141,11 +141,11 @@ static bool append_target(struct buffer *out, const struct node *directory, cons
 static int open_dangling(struct node *directory, struct span name, struct object *link,
                          struct node **out)
 {
-    struct buffer target = {0};
+    struct buffer target = {};
     buffer_append(&target, name.data, name.size);
     int status = 0;
     while (status == 0) {
-        struct object *namesake = NULL;
+        struct object *namesake = nullptr;
         buffer_append_text(&target, "@dangling");
         status = buffer_status(&target);
         if (status == 0)
@@ -183,7 +183,7 @@ int link_open(struct node *directory, struct span name, struct object *link,
     /* In a view directory the target's bare name may be the listed name of something else. */
     if (!dangles && !is_group && directory->view)
         return 1;
-    struct buffer target = {0};
+    struct buffer target = {};
     if (!(dangles && may_be_derived(link->target)) &&
         append_target(&target, directory, link->target, is_group))
         return open_symlink(directory, name, link, &target, out);

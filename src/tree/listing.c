@@ -7,8 +7,8 @@
 
 static int member_has_view(struct object *member, const struct view *view)
 {
-    struct object *target = NULL;
-    struct array *array = NULL;
+    struct object *target = nullptr;
+    struct array *array = nullptr;
     int status = object_follow(member, &target);
     if (status == 0 && target->array)
         status = array_unfold(target->array, &array);
@@ -23,12 +23,12 @@ static int member_has_view(struct object *member, const struct view *view)
  * "a.csv", or a dataset "a.csv" that has itself had to give up "a.csv.csv". */
 int directory_adds_suffix(struct node *directory, struct span name, struct object *member)
 {
-    struct buffer longer = {0};
+    struct buffer longer = {};
     buffer_append(&longer, name.data, name.size);
     int adds = member_has_view(member, directory->view);
     while (adds == 1) {
         buffer_printf(&longer, ".%s", directory->view->name);
-        struct object *rival = NULL;
+        struct object *rival = nullptr;
         int status = buffer_status(&longer);
         if (status == 0)
             status = members_open_file(directory->members, buffer_span(&longer), &rival);
@@ -48,7 +48,7 @@ static int choose_key_view(struct node *directory, const struct listing *keys,
     *out = view_find(span_of("txt"));
     if (!directory->view || listing_count(keys) == 0)
         return 0;
-    struct object *first = NULL;
+    struct object *first = nullptr;
     TRY(object_open_member(directory->object, listing_at(keys, 0)->name, &first));
     int status = member_has_view(first, directory->view);
     object_unref(first);
@@ -57,21 +57,21 @@ static int choose_key_view(struct node *directory, const struct listing *keys,
     return MIN(status, 0);
 }
 
-/* Sets `*out` to the view whose suffix a member of a view directory takes, or to NULL. */
+/* Sets `*out` to the view whose suffix a member of a view directory takes, or to nullptr. */
 static int choose_view(struct node *directory, const struct member *member, struct buffer *scratch,
                        const struct view **out)
 {
-    *out = NULL;
+    *out = nullptr;
     if (member->kind == OBJECT_GROUP || member->kind == OBJECT_FILE)
         return 0;
-    struct object *object = NULL;
+    struct object *object = nullptr;
     int status = members_open_named(directory->members, member->name, &object);
     if (status == 0) {
         scratch->size = 0;
         name_escape(scratch, member->name, NAMING_PLAIN, strlen(directory->view->name) + 1);
         status = directory_adds_suffix(directory, buffer_span(scratch), object);
         object_unref(object);
-        *out = status == 1 ? directory->view : NULL;
+        *out = status == 1 ? directory->view : nullptr;
     }
     return error_is_transient(status) ? status : 0;
 }
@@ -86,7 +86,7 @@ static int add_names(struct node *directory, const struct listing *members, stru
                      struct listing *out)
 {
     enum naming naming = directory->object->naming;
-    const struct view *view = NULL;
+    const struct view *view = nullptr;
     if (naming == NAMING_KEYED_FILES)
         TRY(choose_key_view(directory, members, &view));
     for (size_t i = 0; i < listing_count(members); i++) {
@@ -115,8 +115,8 @@ int directory_list(struct node *directory, struct listing *out)
             listing_at(out, i)->kind = shown_kind(listing_at(out, i)->kind);
         return 0;
     }
-    struct listing members = {0};
-    struct buffer name = {0};
+    struct listing members = {};
+    struct buffer name = {};
     int status = members_list(directory->members, &members);
     if (status == 0)
         status = add_names(directory, &members, &name, out);

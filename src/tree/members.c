@@ -22,7 +22,7 @@ struct question {
 struct slot {
     struct buffer text;
     bool is_dataset;
-    struct object *object; /* NULL for a miss */
+    struct object *object; /* nullptr for a miss */
     uint64_t last_used;    /* 0 while empty */
 };
 
@@ -48,7 +48,7 @@ int members_new(struct object *group, struct members *parent, struct members **o
     members->group = object_ref(group);
     if (group->naming != NAMING_PLAIN && parent)
         members->table = parent->table ? parent->table : parent;
-    pthread_mutex_init(&members->lock, NULL);
+    pthread_mutex_init(&members->lock, nullptr);
     *out = members;
     return 0;
 }
@@ -89,15 +89,15 @@ static struct slot *find_slot(struct members *members, struct question question)
             span_equal(buffer_span(&slot->text), question.text))
             return slot;
     }
-    return NULL;
+    return nullptr;
 }
 
-/* True if the answer is known: a new reference, or NULL for a miss. */
+/* True if the answer is known: a new reference, or nullptr for a miss. */
 static bool recall(struct members *members, struct question question, struct object **out)
 {
     pthread_mutex_lock(&members->lock);
     struct slot *slot = find_slot(members, question);
-    struct object *object = slot ? object_ref(slot->object) : NULL;
+    struct object *object = slot ? object_ref(slot->object) : nullptr;
     if (slot)
         slot->last_used = ++members->clock;
     pthread_mutex_unlock(&members->lock);
@@ -106,7 +106,7 @@ static bool recall(struct members *members, struct question question, struct obj
         return false;
     }
     *out = object;
-    return slot != NULL;
+    return slot != nullptr;
 }
 
 static struct slot *oldest_slot(struct members *members)
@@ -125,7 +125,7 @@ static void remember(struct members *members, struct question question, struct o
 {
     if (!remembers(members))
         return;
-    struct object *evicted = NULL;
+    struct object *evicted = nullptr;
     pthread_mutex_lock(&members->lock);
     struct slot *slot = find_slot(members, question);
     if (!slot)
@@ -147,8 +147,8 @@ static void remember(struct members *members, struct question question, struct o
 static int index_listing(_Atomic(struct name_index *) *place, const struct object *group,
                          const struct listing *listing)
 {
-    struct name_index *index = NULL;
-    struct name_index *none = NULL;
+    struct name_index *index = nullptr;
+    struct name_index *none = nullptr;
     TRY(name_index_new(listing, group->naming == NAMING_PLAIN, &index));
     if (!atomic_compare_exchange_strong(place, &none, index))
         name_index_free(index);
@@ -159,7 +159,7 @@ static int index_group(_Atomic(struct name_index *) *place, struct object *group
 {
     if (*place)
         return 0;
-    struct listing listing = {0};
+    struct listing listing = {};
     int status = object_list(group, &listing);
     if (status == 0)
         status = index_listing(place, group, &listing);
@@ -196,7 +196,7 @@ int members_list_files(struct members *members, struct listing *out)
     /* These are file names already. */
     if (is_mirrored(members->group))
         return 0;
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     int status = escape_names(out, members->group->naming, &scratch);
     buffer_free(&scratch);
     return status;
@@ -225,7 +225,7 @@ int members_open_named(struct members *members, struct span member, struct objec
         remember(members, question, *out);
     if (status != -ENOENT)
         return status;
-    remember(members, question, NULL);
+    remember(members, question, nullptr);
     if (may_be_derived)
         count_miss(members);
     return NODE_ABSENT;
@@ -236,7 +236,7 @@ static int index_keys(struct members *table)
 {
     if (table->keys)
         return 0;
-    struct object *by_key = NULL;
+    struct object *by_key = nullptr;
     TRY(object_open_member(table->group, span_of("by-key"), &by_key));
     int status = index_group(&table->keys, by_key);
     object_unref(by_key);
@@ -252,7 +252,7 @@ static int uncut(struct members *members, uint64_t hash, struct span *member)
 
 static int open_unescaped(struct members *members, struct span file_name, struct object **out)
 {
-    struct buffer storage = {0};
+    struct buffer storage = {};
     struct span member = name_unescape(file_name, members->group->naming, &storage);
     int status = buffer_status(&storage);
     if (status == 0)
@@ -280,7 +280,7 @@ static int open_columns(struct object *group, struct span fields, struct object 
 {
     if (is_mirrored(group) || group->naming != NAMING_PLAIN)
         return fail(ENOENT, "this directory is not an array, and has no views or slices");
-    struct field_names names = {0};
+    struct field_names names = {};
     int status = fields.data ? slice_split_fields(fields, &names) : 0;
     if (status == 0)
         status = convention_group_dataset(group, names.items, names.count, out);
@@ -309,12 +309,12 @@ static int open_group_dataset(struct members *members, struct span file_name, st
 int members_open_dataset(struct members *members, struct span file_name, struct object *member,
                          struct span *fields, struct object **out)
 {
-    struct object *target = NULL;
+    struct object *target = nullptr;
     int status = object_follow(member, &target);
     if (status < 0)
         return status == -EACCES ? -ENOENT : status;
     if (target->kind != OBJECT_GROUP) {
-        *fields = (struct span){0};
+        *fields = (struct span){};
         *out = target;
         return 0;
     }

@@ -8,7 +8,7 @@
 
 struct members;
 
-/* `parent` is the directory above, or NULL. It must outlive the result. */
+/* `parent` is the directory above, or nullptr. It must outlive the result. */
 int members_new(struct object *group, struct members *parent, struct members **out);
 struct members *members_ref(struct members *members);
 void members_unref(struct members *members);

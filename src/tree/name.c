@@ -41,15 +41,15 @@ static int escaped_byte(struct span name, size_t at, size_t escape_count)
     return -1;
 }
 
-/* What stands for the byte at `at`, or NULL if that is itself. */
+/* What stands for the byte at `at`, or nullptr if that is itself. */
 static const char *escape_at(struct span member, size_t at)
 {
     if (member.data[at] == '%' && escaped_byte(member, at, MEMBER_ESCAPES) < 0)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < MEMBER_ESCAPES; i++)
         if (member.data[at] == escapes[i].byte)
             return escapes[i].escape;
-    return NULL;
+    return nullptr;
 }
 
 static size_t escaped_size(struct span member)
@@ -162,13 +162,13 @@ bool name_has_punctuation(struct span name)
 bool name_split_suffix(struct span name, struct suffix *out)
 {
     *out = (struct suffix){.stem = name};
-    const char *dot = name.size ? memrchr(name.data, '.', name.size) : NULL;
+    const char *dot = name.size ? memrchr(name.data, '.', name.size) : nullptr;
     if (!dot)
         return false;
     size_t stem_size = (size_t)(dot - name.data);
     struct span suffix = {dot + 1, name.size - stem_size - 1};
     out->is_info = span_is(suffix, "info");
-    out->view = out->is_info ? NULL : view_find(suffix);
+    out->view = out->is_info ? nullptr : view_find(suffix);
     if (!out->is_info && !out->view)
         return false;
     out->stem.size = stem_size;

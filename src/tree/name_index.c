@@ -29,7 +29,7 @@ static int fill(struct name_index *index, const struct listing *listing, bool pu
 {
     for (size_t i = 0; i < listing_count(listing); i++) {
         struct span name = listing_at(listing, i)->name;
-        struct entry entry = {0};
+        struct entry entry = {};
         if (name_may_be_cut(name)) {
             entry.whole = name;
             TRY(arena_keep(&index->names, &entry.whole));
@@ -70,14 +70,14 @@ static const struct entry *find(const struct name_index *index, uint64_t hash)
 {
     struct entry wanted = {.hash = hash};
     if (entry_count(index) == 0)
-        return NULL;
+        return nullptr;
     return bsearch(&wanted, index->entries.data, entry_count(index), sizeof wanted,
                    compare_entries);
 }
 
 bool name_index_has(const struct name_index *index, uint64_t hash)
 {
-    return find(index, hash) != NULL;
+    return find(index, hash) != nullptr;
 }
 
 bool name_index_uncut(const struct name_index *index, uint64_t hash, struct span *out)

@@ -45,7 +45,7 @@ int node_new(const struct node_ops *ops, struct node *parent, struct span name,
     if (!node)
         return -ENOMEM;
     node->ops = ops;
-    node->parent = parent ? node_ref(parent) : NULL;
+    node->parent = parent ? node_ref(parent) : nullptr;
     node->object = object_ref(object);
     node->inode = parent ? node_listed_inode(parent, name) : ROOT_INODE;
     node->depth = depth;
@@ -150,7 +150,7 @@ int node_keep_failure(struct node *node, int status)
     char *cause = copy_text(error_text(), strlen(error_text()));
     if (!cause)
         return -ENOMEM;
-    char *none = NULL;
+    char *none = nullptr;
     if (!atomic_compare_exchange_strong(&node->failure, &none, cause))
         free(cause);
     return 0;

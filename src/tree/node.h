@@ -26,12 +26,12 @@ struct node {
     uint64_t inode;
 
     struct members *members; /* of a directory that shows a group */
-    const struct view *view; /* in which a directory lists its datasets; NULL for bare */
+    const struct view *view; /* in which a directory lists its datasets; nullptr for bare */
     void *state;             /* what else its kind needs */
     char *target;            /* of a symlink */
 
-    struct array *array;     /* the part of a dataset that the name selects; may be NULL */
-    struct content *content; /* NULL only beside a failure */
+    struct array *array;     /* the part of a dataset that the name selects; may be nullptr */
+    struct content *content; /* nullptr only beside a failure */
     _Atomic(char *) failure; /* why a regular file cannot be read; set at most once */
     _Atomic(struct buffer *) xattrs;
 

@@ -75,8 +75,8 @@ static void append_decoding(struct buffer *out, const struct properties *decoded
 
 static int append_facts(struct buffer *out, struct object *object)
 {
-    struct properties facts = {0};
-    struct properties attributes = {0};
+    struct properties facts = {};
+    struct properties attributes = {};
     int status = convention_describe(object, &facts);
     const struct property *dimensions = properties_find(&facts, "dimensions");
     if (status == 0 && dimensions && dimensions->value)
@@ -172,7 +172,7 @@ static int append_member(struct outline *outline, struct object *group, struct s
     buffer_append_byte(out, '\n');
     buffer_repeat(out, ' ', 2 * (size_t)level);
     append_detail(out, "", name);
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = object_open_member(group, name, &member);
     if (status < 0)
         return note_failure(out, status);
@@ -190,7 +190,7 @@ static int append_member(struct outline *outline, struct object *group, struct s
 
 static int append_members(struct outline *outline, struct object *group, int level)
 {
-    struct listing listing = {0};
+    struct listing listing = {};
     int status = note_failure(outline->out, object_list(group, &listing));
     for (size_t i = 0; status == 0 && i < listing_count(&listing); i++) {
         if (outline->out->size >= MOST_BYTES)

@@ -9,7 +9,7 @@ struct walk {
     struct node *root; /* borrowed */
     struct node *at;
     char *path; /* owns `rest` */
-    char *rest; /* NULL after the last name */
+    char *rest; /* nullptr after the last name */
     int symlinks;
 };
 
@@ -44,7 +44,7 @@ static int step(struct walk *walk, bool follow)
             move_to(walk, node_ref(walk->at->parent));
         return 0;
     }
-    struct node *next = NULL;
+    struct node *next = nullptr;
     int status = node_lookup(walk->at, name, &next);
     if (status == NODE_ABSENT)
         return walk->symlinks ? fail(ENOENT, "no such file or directory: a link leads to %s", name)

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 
 #include "array/basic.h"
 #include "tree/name.h"
@@ -31,8 +32,7 @@ static int parse_integer(struct span text, int64_t *out)
     size_t at = first;
     int64_t value = 0;
     for (; at < text.size && isdigit((unsigned char)text.data[at]); at++)
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, text.data[at] - '0', &value))
+        if (ckd_mul(&value, value, 10) || ckd_add(&value, value, text.data[at] - '0'))
             value = INT64_MAX;
     if (at == first || at < text.size)
         return fail(ENOENT, "'%.*s' is not a whole number; write a slice like @7 or @10:20,::2",
@@ -54,7 +54,7 @@ static int parse_bound(struct span text, int64_t length, int64_t *out)
 
 static int parse_range(struct span item, int64_t length, struct range *out)
 {
-    struct span parts[3] = {0};
+    struct span parts[3] = {};
     struct span rest = item;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         span_next_part(&rest, ':', &parts[i]);
@@ -131,7 +131,7 @@ static int apply_indexes(struct array *base, struct span items, struct array **o
 
 static int unescape_field(struct span *name, struct arena *arena)
 {
-    struct buffer storage = {0};
+    struct buffer storage = {};
     *name = name_unescape_field(*name, &storage);
     int status = buffer_status(&storage);
     if (status == 0 && storage.size)
@@ -167,7 +167,7 @@ static int apply_fields(struct array *base, struct span clause, struct array **o
                     SPAN_ARGS(clause));
     if (dtype_find_member(base->type, clause))
         return array_pick_fields(base, &clause, 1, out);
-    struct field_names names = {0};
+    struct field_names names = {};
     int status = slice_split_fields(clause, &names);
     if (status == 0)
         status = array_pick_fields(base, names.items, names.count, out);
@@ -179,17 +179,17 @@ static int apply_clause(struct array **array, struct span clause)
 {
     if (clause.size == 0)
         return fail(ENOENT, "nothing follows an @; write a slice like @7 or @10:20,::2");
-    struct array *next = NULL;
-    TRY(is_index_clause(clause) ? apply_indexes(*array, clause, &next)
-                                : apply_fields(*array, clause, &next));
-    array_unref(*array);
+    struct array *base = *array, *next = base;
+    TRY(is_index_clause(clause) ? apply_indexes(base, clause, &next)
+                                : apply_fields(base, clause, &next));
     *array = next;
+    array_unref(base);
     return 0;
 }
 
 int slice_apply(struct array *base, struct span clauses, const char *used, struct array **out)
 {
-    struct array *array = NULL;
+    struct array *array;
     TRY(array_unfold(base, &array));
     int status = 0;
     for (struct span clause; status == 0 && span_next_part(&clauses, '@', &clause);)
@@ -207,5 +207,5 @@ struct span slice_first_fields(struct span clauses)
     for (struct span clause; span_next_part(&clauses, '@', &clause);)
         if (!is_index_clause(clause))
             return clause;
-    return (struct span){0};
+    return (struct span){};
 }

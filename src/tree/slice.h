@@ -11,7 +11,7 @@ int slice_apply(struct array *base, struct span clauses, const char *used, struc
 /* The first clause that names fields; without data if there is none. */
 struct span slice_first_fields(struct span clauses);
 
-/* Start from {0}, and free after a failure too. */
+/* Start from {}, and free after a failure too. */
 struct field_names {
     struct span *items;
     size_t count;

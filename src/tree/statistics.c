@@ -65,7 +65,7 @@ static void append_memory(struct buffer *out, const char *name, const char *labe
         (void)fclose(file);
     buffer_printf(out, ",\n    \"%s\": ", name);
     if (found)
-        buffer_printf(out, "%llu", strtoull(line + strlen(label), NULL, 10) * KIB);
+        buffer_printf(out, "%llu", strtoull(line + strlen(label), nullptr, 10) * KIB);
     else
         buffer_append_text(out, "null");
 }
@@ -92,7 +92,7 @@ static void append_operations(struct buffer *out)
 
 static void append_heavy_hitters(struct buffer *out, enum tally_measure measure)
 {
-    struct arena paths = {0};
+    struct arena paths = {};
     struct heavy_hitter hitters[HEAVY_HITTERS];
     size_t count = tally_heaviest(measure, hitters, COUNT_OF(hitters), &paths);
     buffer_append_byte(out, '[');

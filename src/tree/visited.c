@@ -17,7 +17,7 @@ const struct node *visited_find_ancestor(const struct node *directory, const str
 {
     struct identity wanted;
     if (!visited_identify(group, &wanted))
-        return NULL;
+        return nullptr;
     for (const struct node *at = directory; at; at = at->parent) {
         struct identity identity;
         /* A mirrored file's root has no address, since the file is not opened to list it. */
@@ -27,7 +27,7 @@ const struct node *visited_find_ancestor(const struct node *directory, const str
         if (is_same && identity.device == wanted.device && identity.inode == wanted.inode)
             return at;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct visit *visit_of(struct map_link *link)

@@ -12,9 +12,9 @@ struct identity {
 /* False if the object has no identity beyond its path. */
 bool visited_identify(const struct object *object, struct identity *out);
 
-/* The nearest of `directory` and its ancestors that shows `group`, or NULL. */
+/* The nearest of `directory` and its ancestors that shows `group`, or nullptr. */
 const struct node *visited_find_ancestor(const struct node *directory, const struct object *group);
 
-/* Adds `group` to a set that starts from {0}. Returns 1 if it is new, else 0. */
+/* Adds `group` to a set that starts from {}. Returns 1 if it is new, else 0. */
 int visited_add(struct map *set, const struct object *group);
 void visited_free(struct map *set);

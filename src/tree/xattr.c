@@ -88,7 +88,7 @@ static void add_derived(struct builder *builder, const struct array *array,
 
 static int build(const struct node *node, struct buffer *all)
 {
-    struct properties own = {0};
+    struct properties own = {};
     struct builder builder = {.all = all};
     int status = object_attributes(node->object, &own);
     for (size_t i = 0; status == 0 && i < own.count; i++)
@@ -111,7 +111,7 @@ static int load(struct node *node, const struct buffer **out)
     struct buffer *all = allocate(1, sizeof *all);
     if (!all)
         return -ENOMEM;
-    struct buffer *earlier = NULL;
+    struct buffer *earlier = nullptr;
     int status = build(node, all);
     if (status < 0 || !atomic_compare_exchange_strong(&node->xattrs, &earlier, all)) {
         buffer_free(all);
@@ -123,7 +123,7 @@ static int load(struct node *node, const struct buffer **out)
 
 int node_list_xattrs(struct node *node, struct buffer *names)
 {
-    const struct buffer *all = NULL;
+    const struct buffer *all = nullptr;
     TRY(load(node, &all));
     struct xattr xattr;
     for (size_t at = 0; next_xattr(all, &at, &xattr);)
@@ -136,7 +136,7 @@ int node_get_xattr(struct node *node, const char *name, struct buffer *value)
     /* ls -l asks every file for its security label and access list. */
     if (!span_starts_with(span_of(name), PREFIX))
         return fail(ENODATA, "no such attribute");
-    const struct buffer *all = NULL;
+    const struct buffer *all = nullptr;
     TRY(load(node, &all));
     struct xattr xattr;
     for (size_t at = 0; next_xattr(all, &at, &xattr);) {

@@ -8,7 +8,7 @@
 static const struct zarr_document group_documents[] = {{".zattrs", zarr_write_attributes},
                                                        {".zgroup", zarr_write_group},
                                                        {".zmetadata", zarr_write_store},
-                                                       {0}};
+                                                       {}};
 
 int zarr_lookup_document(const struct zarr_document *documents, struct node *directory,
                          struct span name, struct node **out)
@@ -43,7 +43,7 @@ static int lookup(struct node *directory, struct span name, struct node **out)
 
 static int list_member(struct node *directory, struct span name, struct listing *out)
 {
-    struct node *member = NULL;
+    struct node *member = nullptr;
     int status = zarr_open_member(directory, name, &member);
     if (status != 0)
         return error_is_transient(status) ? status : 0;
@@ -54,7 +54,7 @@ static int list_member(struct node *directory, struct span name, struct listing 
 static int list(struct node *directory, struct listing *out)
 {
     TRY(zarr_list_documents(group_documents, out));
-    struct listing names = {0};
+    struct listing names = {};
     int status = members_list_files(directory->members, &names);
     for (size_t i = 0; status == 0 && i < listing_count(&names); i++) {
         status = work_check();
@@ -74,9 +74,9 @@ static int open_subgroup(struct node *directory, struct span name, struct object
         return fail(ENOENT, "a directory of keys is no Zarr group");
     if (visited_find_ancestor(directory, group))
         return fail(ENOENT, "a Zarr group cannot contain itself");
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&group_ops, directory, name, group, &node));
-    return node_finish(node, members_new(group, NULL, &node->members), out);
+    return node_finish(node, members_new(group, nullptr, &node->members), out);
 }
 
 int zarr_open_member(struct node *group, struct span name, struct node **out)
@@ -85,11 +85,11 @@ int zarr_open_member(struct node *group, struct span name, struct node **out)
         return fail(ENOENT, "Zarr reserves this name");
     if (memchr(name.data, '\\', name.size))
         return fail(ENOENT, "Zarr takes a backslash for a slash");
-    struct object *member = NULL;
+    struct object *member = nullptr;
     int status = members_open_file(group->members, name, &member);
     if (status != 0)
         return status;
-    struct object *target = NULL;
+    struct object *target = nullptr;
     status = object_follow(member, &target);
     object_unref(member);
     if (status < 0)

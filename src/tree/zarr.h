@@ -42,7 +42,7 @@ document_writer zarr_write_attributes; /* .zattrs */
 document_writer zarr_write_group;      /* .zgroup */
 document_writer zarr_write_store;      /* .zmetadata */
 
-/* A file that every directory of one kind holds. Lists of them end in a NULL name. */
+/* A file that every directory of one kind holds. Lists of them end in a null name. */
 struct zarr_document {
     const char *name;
     document_writer *write;

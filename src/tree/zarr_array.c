@@ -14,7 +14,7 @@ enum {
 };
 
 static const struct zarr_document array_documents[] = {
-    {".zarray", zarr_write_array}, {".zattrs", zarr_write_attributes}, {0}};
+    {".zarray", zarr_write_array}, {".zattrs", zarr_write_attributes}, {}};
 
 static struct zarr_array *state_of(const struct node *directory)
 {
@@ -68,10 +68,9 @@ struct chunk {
     struct selection part;
 };
 
-static int encode_strings(const struct encoder *encoder, const void *values, uint64_t first,
-                          size_t count, struct buffer *out)
+static int encode_strings(const struct encoder *encoder, const void *values, uint64_t, size_t count,
+                          struct buffer *out)
 {
-    (void)first;
     const struct dtype *type = encoder->array->type;
     for (size_t i = 0; i < count; i++) {
         struct span text = value_span(dtype_unmasked(type), (const char *)values + i * type->size);
@@ -88,13 +87,13 @@ static int cut_chunk(struct encoder *encoder)
 {
     const struct chunk *chunk = (struct chunk *)encoder;
     const uint64_t *shape = state_of(chunk->directory)->chunk;
-    struct array *flat = NULL;
-    struct array *part = NULL;
+    struct array *flat = nullptr;
+    struct array *part = nullptr;
     TRY(zarr_array_flat(chunk->directory, &flat));
     TRY(array_slice(flat, &chunk->part, 0, &part));
     int status = 0;
     if (flat->rank && memcmp(part->shape, shape, (size_t)flat->rank * sizeof *shape) != 0)
-        status = array_pad(part, shape, NULL, &encoder->array);
+        status = array_pad(part, shape, nullptr, &encoder->array);
     else
         encoder->array = array_ref(part);
     array_unref(part);
@@ -110,7 +109,7 @@ static int cut_chunk(struct encoder *encoder)
 static int open_chunk_content(const struct node *directory, const struct selection *part,
                               struct content **out)
 {
-    static const struct encoder_ops fixed_ops = {0};
+    static const struct encoder_ops fixed_ops = {};
     static const struct encoder_ops string_ops = {.encode = encode_strings};
     /* How wide a compound's strings are is known only once all have been read. */
     static const struct encoder_ops unmeasured_ops = {.prepare = cut_chunk};
@@ -119,8 +118,8 @@ static int open_chunk_content(const struct node *directory, const struct selecti
     const struct encoder_ops *ops = zarr_array_holds_strings(directory)   ? &string_ops
                                     : directory->array->type->is_variable ? &unmeasured_ops
                                                                           : &fixed_ops;
-    struct encoder *encoder = NULL;
-    TRY(encoder_new(sizeof(struct chunk), ops, NULL, &encoder));
+    struct encoder *encoder = nullptr;
+    TRY(encoder_new(sizeof(struct chunk), ops, nullptr, &encoder));
     ((struct chunk *)encoder)->directory = directory;
     ((struct chunk *)encoder)->part = *part;
     int status = ops->prepare ? 0 : cut_chunk(encoder);
@@ -150,10 +149,10 @@ static bool parse_key(const struct node *directory, struct span key, struct sele
 static int lookup(struct node *directory, struct span name, struct node **out)
 {
     static const struct node_ops chunk_ops = {.type = S_IFREG};
-    struct selection part = {0};
+    struct selection part = {};
     if (!parse_key(directory, name, &part))
         return zarr_lookup_document(array_documents, directory, name, out);
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&chunk_ops, directory, name, directory->object, &node));
     node->stem_size = 0;
     /* To Zarr a missing chunk is one of fill values, so one that fails must still be there. */
@@ -183,7 +182,7 @@ static int list(struct node *directory, struct listing *out)
         total *= chunks_along(directory, axis);
     if (total > MOST_LISTED_CHUNKS)
         return fail(EFBIG, "there are too many chunks to list; each still opens by name");
-    struct buffer key = {0};
+    struct buffer key = {};
     int status = zarr_list_documents(array_documents, out);
     for (uint64_t index = 0; status == 0 && index < total; index++)
         status = list_chunk(directory, index, total, &key, out);
@@ -216,7 +215,7 @@ int zarr_array_open(struct node *group, struct span name, struct object *dataset
         .type = S_IFDIR, .lookup = lookup, .list = list, .destroy = destroy};
     if (dataset->kind != OBJECT_DATASET || !dataset->array)
         return fail(ENOENT, "%s", dataset->error ? dataset->error : "it has no shape");
-    struct node *node = NULL;
+    struct node *node = nullptr;
     TRY(node_new(&ops, group, name, dataset, &node));
     return node_finish(node, lay_out(node), out);
 }

@@ -12,7 +12,7 @@ static int add_own_dimensions(struct properties *shown, const struct node *direc
                               const struct properties *attributes)
 {
     struct span names[MAX_RANK];
-    struct arena arena = {0};
+    struct arena arena = {};
     int status = zarr_name_axes(directory, attributes, &arena, names);
     if (status == 0)
         properties_add_texts(shown, DIMENSIONS, names, (size_t)directory->array->rank);
@@ -23,7 +23,7 @@ static int add_own_dimensions(struct properties *shown, const struct node *direc
 static int add_dimensions(struct properties *shown, const struct node *directory,
                           const struct properties *attributes)
 {
-    struct properties facts = {0};
+    struct properties facts = {};
     int status = convention_describe(directory->object, &facts);
     const struct property *declared = properties_find(&facts, "dimensions");
     if (declared && declared->value && declared->value->count == (uint64_t)directory->array->rank)
@@ -44,9 +44,8 @@ static bool is_bookkeeping(const char *attribute)
     return false;
 }
 
-static int widen(void *type, const void *from, size_t count, void *to, struct arena *arena)
+static int widen(void *type, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     values_to_double(type, from, count, to);
     return 0;
 }
@@ -54,7 +53,7 @@ static int widen(void *type, const void *from, size_t count, void *to, struct ar
 /* Readers parse every float as a double, so a narrower one is written with a double's digits. */
 static int add_value(struct properties *shown, const char *name, struct array *value)
 {
-    struct array *wide = NULL;
+    struct array *wide = nullptr;
     if (value->type->kind == DTYPE_FLOAT && value->type->size < sizeof(double))
         TRY(array_convert(value, dtype_number(DTYPE_FLOAT, sizeof(double)),
                           (struct conversion){.convert = widen, .context = value->type}, &wide));
@@ -78,7 +77,7 @@ static int add_attribute(struct properties *shown, const struct property *attrib
     }
     if (value->rank != 1 || value->count != 1)
         return add_value(shown, attribute->name, value);
-    struct array *scalar = NULL;
+    struct array *scalar = nullptr;
     TRY(array_slice(value, &(struct selection){1, {{0, 1, 1}}}, 1, &scalar));
     int status = add_value(shown, attribute->name, scalar);
     array_unref(scalar);
@@ -88,8 +87,8 @@ static int add_attribute(struct properties *shown, const struct property *attrib
 int zarr_write_attributes(const struct node *node, struct buffer *out)
 {
     const struct node *directory = zarr_directory_of(node);
-    struct properties attributes = {0};
-    struct properties shown = {0};
+    struct properties attributes = {};
+    struct properties shown = {};
     size_t start = out->size;
     int status = object_attributes(directory->object, &attributes);
     for (size_t i = 0; status == 0 && i < attributes.count; i++)

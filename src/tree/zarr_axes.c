@@ -6,12 +6,12 @@
 #include "hdf5/hdf5_source.h"
 #include "tree/zarr.h"
 
-/* Sets `out` to NULL where there is none. */
+/* Sets `out` to nullptr where there is none. */
 static int find_object(struct object *group, struct span path, struct object **out)
 {
     int status = object_open_path(group, path, out);
     if (status != 0)
-        *out = NULL;
+        *out = nullptr;
     return error_is_transient(status) ? status : 0;
 }
 
@@ -19,7 +19,7 @@ static int find_object(struct object *group, struct span path, struct object **o
  */
 static int is_taken(const struct node *directory, struct span name, struct span path)
 {
-    struct object *neighbour, *root = NULL, *scale = NULL;
+    struct object *neighbour, *root = nullptr, *scale = nullptr;
     TRY(find_object(directory->parent->object, name, &neighbour));
     int status = neighbour && path.size ? hdf5_open(directory->object->file, &root) : 0;
     if (root)
@@ -41,7 +41,7 @@ static int invent_name(const struct node *directory, int axis, struct arena *are
     int earlier = 0;
     for (int other = 0; other < axis; other++)
         earlier += array->shape[other] == array->shape[axis];
-    struct buffer name = {0};
+    struct buffer name = {};
     buffer_printf(&name, "dim_%" PRIu64, array->shape[axis]);
     if (earlier)
         buffer_printf(&name, "_%d", earlier + 1);

@@ -11,9 +11,8 @@ enum {
     MOST_REPEATS = 10000, /* members of groups that links show again; bounds a bomb of them */
 };
 
-int zarr_write_group(const struct node *node, struct buffer *out)
+int zarr_write_group(const struct node *, struct buffer *out)
 {
-    (void)node;
     buffer_append_text(out, "{\"zarr_format\": 2}\n");
     return 0;
 }
@@ -23,7 +22,7 @@ int zarr_write_array(const struct node *node, struct buffer *out)
 {
     const struct node *directory = zarr_directory_of(node);
     const struct zarr_array *state = directory->state;
-    struct array *flat = NULL;
+    struct array *flat = nullptr;
     TRY(zarr_array_flat(directory, &flat));
     size_t start = out->size;
     buffer_append_text(out, "{\"zarr_format\": 2, \"shape\": ");
@@ -72,7 +71,7 @@ static int append_member(struct store *store, struct node *group, struct span na
     size_t out_size = store->out->size;
     buffer_append(&store->key, name.data, name.size);
     buffer_append_byte(&store->key, '/');
-    struct node *member = NULL;
+    struct node *member = nullptr;
     int status = zarr_open_member(group, name, &member);
     if (status == 0)
         status = append_directory(store, member, level);
@@ -92,7 +91,7 @@ static int append_members(struct store *store, struct node *group, int level)
 {
     int is_new = visited_add(&store->visited, group->object);
     TRY(is_new);
-    struct listing names = {0};
+    struct listing names = {};
     int status = members_list_files(group->members, &names);
     store->repeats += is_new ? 0 : listing_count(&names);
     if (level > MOST_LEVELS || store->repeats > MOST_REPEATS)

@@ -28,10 +28,9 @@ static void append_plain_lines(struct buffer *out, const struct dtype *type, con
     out->size = (size_t)(end - out->data);
 }
 
-static int encode_lines(const struct encoder *encoder, const void *values, uint64_t first,
-                        size_t count, struct buffer *out)
+static int encode_lines(const struct encoder *encoder, const void *values, uint64_t, size_t count,
+                        struct buffer *out)
 {
-    (void)first;
     const struct dtype *type = encoder->array->type;
     if (type->kind == DTYPE_CHARS && !escape_is_needed((struct span){values, count * type->size})) {
         append_plain_lines(out, type, values, count);
@@ -44,10 +43,9 @@ static int encode_lines(const struct encoder *encoder, const void *values, uint6
     return buffer_status(out);
 }
 
-static int encode_verbatim(const struct encoder *encoder, const void *values, uint64_t first,
+static int encode_verbatim(const struct encoder *encoder, const void *values, uint64_t,
                            size_t count, struct buffer *out)
 {
-    (void)first;
     for (size_t i = 0; i < count; i++) {
         struct span bytes = span_at(encoder, values, i);
         buffer_append(out, bytes.data, bytes.size);
@@ -55,10 +53,9 @@ static int encode_verbatim(const struct encoder *encoder, const void *values, ui
     return buffer_status(out);
 }
 
-static int measure_verbatim(const struct encoder *encoder, const void *values, uint64_t first,
+static int measure_verbatim(const struct encoder *encoder, const void *values, uint64_t,
                             size_t count, uint64_t *size)
 {
-    (void)first;
     *size = 0;
     for (size_t i = 0; i < count; i++)
         *size += span_at(encoder, values, i).size;
@@ -73,7 +70,7 @@ static int open_packed(struct array *array, struct encoder **out)
 {
     struct array *flat;
     TRY(flat_unmask(array, &flat));
-    int status = encoder_new(sizeof(struct encoder), NULL, flat, out);
+    int status = encoder_new(sizeof(struct encoder), nullptr, flat, out);
     if (status == 0)
         (*out)->width = (*out)->array->type->size;
     array_unref(flat);
@@ -94,9 +91,8 @@ static int open_unfolded(struct array *array, struct encoder **out)
     return json_lines_open(array, out);
 }
 
-int bin_open(struct array *array, struct text_style style, struct encoder **out)
+int bin_open(struct array *array, struct text_style, struct encoder **out)
 {
-    (void)style;
     struct array *unfolded;
     TRY(array_unfold(array, &unfolded));
     int status = open_unfolded(unfolded, out);

@@ -70,7 +70,7 @@ static void append_label(struct buffer *out, const struct cell_style *style,
 static void append_sequence(struct buffer *out, const struct cell_style *style,
                             const struct printer *printer, const char *element)
 {
-    struct buffer json = {0};
+    struct buffer json = {};
     json_append_value(&json, printer, element);
     append_text(out, style, buffer_span(&json), 0);
     out->failed |= json.failed;

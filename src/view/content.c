@@ -13,7 +13,7 @@ struct content {
     struct once prepared, planned, measured;
     bool is_quick;
     struct body body;
-    struct readers *readers; /* NULL where nothing is gained by working ahead */
+    struct readers *readers; /* nullptr where nothing is gained by working ahead */
     /* A pass that has met damage would only meet it again, for each page that is read. */
     int failure;
     char *cause;
@@ -47,13 +47,13 @@ int content_of_bytes(struct buffer *bytes, struct content **out)
     struct encoder *encoder;
     int status = buffer_status(bytes);
     if (status >= 0)
-        status = encoder_new(sizeof *encoder, NULL, NULL, &encoder);
+        status = encoder_new(sizeof *encoder, nullptr, nullptr, &encoder);
     if (status < 0) {
         buffer_free(bytes);
         return status;
     }
     encoder->header = *bytes;
-    *bytes = (struct buffer){0};
+    *bytes = (struct buffer){};
     return content_new(encoder, out);
 }
 
@@ -174,7 +174,7 @@ static int answer_let_go(struct answer *answer)
         return -ENOMEM;
     run->iov_base = memcpy(answer->tail, run->iov_base, run->iov_len);
     cache_release(answer->pieces[0]);
-    answer->pieces[0] = NULL;
+    answer->pieces[0] = nullptr;
     return 0;
 }
 
@@ -182,7 +182,7 @@ static int answer_add_body(struct answer *answer, struct content *content, uint6
                            uint64_t end)
 {
     struct reader *reader =
-        content->readers ? readers_note(content->readers, offset, end - offset) : NULL;
+        content->readers ? readers_note(content->readers, offset, end - offset) : nullptr;
     for (size_t i = 0; reader && offset < end && i < COUNT_OF(answer->pieces); i++) {
         uint64_t start;
         if (i > 0 && answer->pieces[0]->size > cache_limit() / 4)
@@ -213,7 +213,7 @@ int content_read(struct content *content, uint64_t offset, size_t size, content_
     uint64_t body_start = content->encoder->header.size;
     uint64_t body_end = body_start + content->body.size;
 
-    struct answer answer = {0};
+    struct answer answer = {};
     int status = 0;
     answer_add_overlap(&answer, &content->encoder->header, 0, offset, end);
     if (MAX(offset, body_start) < MIN(end, body_end))

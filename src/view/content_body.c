@@ -73,10 +73,8 @@ static const char *values_of(const struct run *run, uint64_t block)
     return run->values + skipped * run->body->encoder->array->type->size;
 }
 
-static int visit_run(void *context, const void *values, uint64_t first, size_t count)
+static int visit_run(void *context, const void *values, uint64_t, size_t)
 {
-    (void)first;
-    (void)count;
     struct run *run = context;
     run->values = values;
     return threads_for(divide_up(run->end - run->first, run->blocks_each_step), run->step, run);
@@ -100,7 +98,7 @@ static void keep_text(struct body *body, uint64_t block, struct span text)
 /* False if the block's text is not in the cache. */
 static bool copy_kept_text(const struct body *body, uint64_t block, char *out)
 {
-    struct cache_entry *entry = body->cache_owner ? cache_find(key_of(body, block)) : NULL;
+    struct cache_entry *entry = body->cache_owner ? cache_find(key_of(body, block)) : nullptr;
     if (!entry)
         return false;
     bool is_whole = entry->size == body_offset_of(body, block + 1) - body_offset_of(body, block);
@@ -123,7 +121,7 @@ static int measure_block(void *context, size_t index)
         status =
             body->encoder->ops->measure(body->encoder, values_of(run, block), first, count, &size);
     } else {
-        struct buffer text = {0};
+        struct buffer text = {};
         status = body_encode(body, values_of(run, block), first, count, &text);
         size = text.size;
         if (status == 0)
@@ -174,8 +172,8 @@ int body_measure(struct body *body)
     TRY(check_measurable(body->encoder->array));
     if (!body->ends)
         TRY(start_measuring(body));
-    TRY(threads_pipeline(divide_up(count, body->pace.piece), body->pace.depth, measure_piece, NULL,
-                         body));
+    TRY(threads_pipeline(divide_up(count, body->pace.piece), body->pace.depth, measure_piece,
+                         nullptr, body));
     for (uint64_t block = 0; block < body->block_count; block++)
         body->ends[block] = body->size += body->ends[block] - 1;
     return 0;
@@ -211,7 +209,7 @@ static int render_step(void *context, size_t index)
     uint64_t offset = body_offset_of(body, block);
     size_t size = body_offset_of(body, end) - offset;
 
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_reserve(&text, size);
     int status =
         body_encode(body, values_of(run, block), first, first_element(body, end) - first, &text);
@@ -226,7 +224,7 @@ static int render_step(void *context, size_t index)
 int body_render(const struct body *body, uint64_t first, uint64_t end, char *out)
 {
     if (!body->encoder->ops->encode)
-        return array_read_run(body->encoder->array, first, end - first, out, NULL);
+        return array_read_run(body->encoder->array, first, end - first, out, nullptr);
     for (; first < end && copy_kept_text(body, first, out); first++)
         out += body_offset_of(body, first + 1) - body_offset_of(body, first);
     if (first == end)
@@ -241,7 +239,7 @@ uint64_t body_cost(const struct body *body, uint64_t first, uint64_t end)
     uint64_t cost = 0;
     for (uint64_t at = first_element(body, first), stop = first_element(body, end); at < stop;) {
         struct selection slab;
-        struct plan plan = {0};
+        struct plan plan = {};
         at += selection_from_run(&slab, array->rank, array->shape, at, stop - at);
         array_plan(array, &slab, &plan);
         /* Neighbouring slabs mostly touch the same chunks. */
@@ -254,7 +252,7 @@ bool body_is_plain_copy(const struct body *body)
 {
     struct array *array = body->encoder->array;
     struct selection all;
-    struct plan plan = {0};
+    struct plan plan = {};
     if (body->encoder->ops->encode)
         return false;
     for (int i = 0; i < array->rank; i++)

@@ -12,7 +12,7 @@ struct body {
     const struct encoder *encoder;
     struct pace pace;
     uint64_t block_elements, blocks_each_piece, block_count;
-    /* Where each block ends; NULL for a fixed width. While measuring: its size + 1, or 0. */
+    /* Where each block ends; nullptr for a fixed width. While measuring: its size + 1, or 0. */
     uint64_t *ends;
     uint64_t size; /* once measured */
     /* Where measuring is most of the work of encoding, it encodes, and leaves the text of each

@@ -50,7 +50,7 @@ int readers_new(struct content *content, const struct body *body, struct readers
     struct readers *readers = allocate(1, sizeof *readers);
     if (!readers)
         return -ENOMEM;
-    pthread_mutex_init(&readers->lock, NULL);
+    pthread_mutex_init(&readers->lock, nullptr);
     readers->content = content;
     readers->body = body;
     readers->cache_owner = cache_new_owner();
@@ -75,7 +75,7 @@ static struct reader *find_reader(struct readers *readers, uint64_t offset, size
     /* Member by member: a thread may still be using the one that is replaced. */
     if (!oldest->readers)
         oldest->readers = readers;
-    oldest->sequence = (struct sequence){0};
+    oldest->sequence = (struct sequence){};
     oldest->blocks_each_piece = readers->body->blocks_each_piece;
     oldest->piece = oldest->damaged_piece = NO_PIECE;
     oldest->has_had_lead = oldest->has_outrun_feeder = false;
@@ -107,7 +107,7 @@ struct reader *readers_note(struct readers *readers, uint64_t offset, size_t siz
     bool is_sequence = sequence_is_established(&reader->sequence) &&
                        reader->sequence.bytes >= body->pace.piece * body->pace.weight / 64;
     pthread_mutex_unlock(&readers->lock);
-    return is_sequence || is_worth_a_piece(body, offset, size) ? reader : NULL;
+    return is_sequence || is_worth_a_piece(body, offset, size) ? reader : nullptr;
 }
 
 static struct cache_key key_of(struct piece piece)
@@ -174,13 +174,14 @@ static void prefetch_run(void *context)
     pthread_mutex_unlock(&piece.readers->lock);
 
     work_bind(&prefetch->work);
-    struct cache_entry *entry = is_wanted ? cache_claim_ahead(key_of(piece), size_of(piece)) : NULL;
+    struct cache_entry *entry =
+        is_wanted ? cache_claim_ahead(key_of(piece), size_of(piece)) : nullptr;
     if (entry) {
         /* The reader meets a failure again, and reports it. */
         cache_settle(entry, render(&piece, entry->data) == 0);
         cache_release(entry);
     }
-    work_bind(NULL);
+    work_bind(nullptr);
     reader->unfinished--;
     tally_unref(prefetch->work.tally);
     content_unref(piece.readers->content);
@@ -194,7 +195,7 @@ static bool prefetch_start(struct reader *reader, struct piece piece)
         return false;
     prefetch->piece = piece;
     prefetch->reader = reader;
-    prefetch->work.tally = work_current() ? tally_ref(work_current()->tally) : NULL;
+    prefetch->work.tally = work_current() ? tally_ref(work_current()->tally) : nullptr;
     /* A large array may be made of many small ones, each of which would keep its chunks. */
     const struct array *array = piece.readers->body->encoder->array;
     prefetch->work.is_one_pass = array->count * array->type->size > cache_small_size();
@@ -295,7 +296,7 @@ static void shrink_if_evicted(struct reader *reader, struct piece *piece, uint64
 int reader_piece(struct reader *reader, uint64_t offset, struct cache_entry **out, uint64_t *start)
 {
     struct readers *readers = reader->readers;
-    *out = NULL;
+    *out = nullptr;
     pthread_mutex_lock(&readers->lock);
     advance(reader);
     struct piece piece = piece_at(reader, offset);

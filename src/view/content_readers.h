@@ -14,9 +14,9 @@ int readers_new(struct content *content, const struct body *body, struct readers
 void readers_free(struct readers *readers);
 
 /* Notes a read of the body. Returns the reader that it continues, if that one is far enough into a
- * sequence to be served from pieces; else NULL. */
+ * sequence to be served from pieces; else nullptr. */
 struct reader *readers_note(struct readers *readers, uint64_t offset, size_t size);
 
-/* Holds the piece around `offset`, which starts at `*start`. Sets `*out` to NULL if something in
+/* Holds the piece around `offset`, which starts at `*start`. Sets `*out` to nullptr if something in
  * the piece is damaged: the range itself may still be sound. */
 int reader_piece(struct reader *reader, uint64_t offset, struct cache_entry **out, uint64_t *start);

@@ -7,7 +7,7 @@
  * reads each block of a mapped file from its end. */
 #define SEQUENCE_WINDOW (2 * MIB)
 
-/* All in bytes. Start from {0}, which no request continues. */
+/* All in bytes. Start from {}, which no request continues. */
 struct sequence {
     uint64_t origin, latest; /* where its first and its last request began */
     uint64_t low, high;      /* the furthest that any began, either way */

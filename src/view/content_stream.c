@@ -53,7 +53,7 @@ static int produce(void *context, size_t index)
         return scan_run(encoder->array, first, count, encode_into, slot);
     if (!(slot->values = cache_borrow(slot_size(stream))))
         return -ENOMEM;
-    return array_read_run(encoder->array, first, count, slot->values, NULL);
+    return array_read_run(encoder->array, first, count, slot->values, nullptr);
 }
 
 static int consume(void *context, size_t index)
@@ -65,7 +65,7 @@ static int consume(void *context, size_t index)
     size_t size = elements_of(stream, index) * stream->body->encoder->width;
     int status = stream->sink(stream->context, slot->values, size);
     cache_return(slot->values, slot_size(stream));
-    slot->values = NULL;
+    slot->values = nullptr;
     return status;
 }
 

@@ -88,9 +88,8 @@ static struct contrast survey_range(struct survey *survey, unsigned percent)
                              -tail_percentile(&survey->high, survey->finite, percent)};
 }
 
-static int survey_run(void *context, const void *elements, uint64_t first, size_t count)
+static int survey_run(void *context, const void *elements, uint64_t, size_t count)
 {
-    (void)first;
     struct survey *survey = context;
     for (size_t done = 0; done < count; done += BATCH) {
         TRY(work_check());

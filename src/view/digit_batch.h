@@ -1,7 +1,6 @@
 /* digit_batch.h: the text of many numbers at once, on vector instructions. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

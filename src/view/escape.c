@@ -171,7 +171,7 @@ void escape_append_json(struct buffer *out, struct span text)
 int escape_json_to_ascii(struct buffer *out, size_t start)
 {
     TRY(buffer_status(out));
-    struct buffer ascii = {0};
+    struct buffer ascii = {};
     for (struct span rest = {out->data + start, out->size - start}; rest.size;) {
         uint32_t character = escape_take_character(&rest);
         if (character < 0x80)

@@ -43,7 +43,7 @@ static int choose_fields(struct choice *choice, struct dtype *type, bool is_mask
 static int choose_around(struct choice *choice, struct dtype *type, bool is_masked,
                          struct dtype **out)
 {
-    struct dtype *base = NULL;
+    struct dtype *base = nullptr;
     if (type->kind == DTYPE_COMPLEX && choice->for_numpy && type->base->size == 2 &&
         !dtype_is_integer(type->base))
         base = dtype_number(DTYPE_FLOAT, 4);
@@ -97,17 +97,15 @@ struct flattening {
     const struct dtype *from, *to;
 };
 
-static int convert_batch(void *context, const void *from, size_t count, void *to,
-                         struct arena *arena)
+static int convert_batch(void *context, const void *from, size_t count, void *to, struct arena *)
 {
-    (void)arena;
     const struct flattening *types = context;
     return flat_convert(types->from, types->to, from, count, to);
 }
 
 static int flatten(struct array *array, struct choice choice, struct array **out)
 {
-    struct dtype *type = NULL;
+    struct dtype *type = nullptr;
     TRY(choose(&choice, array->type, false, &type));
     int status = 0;
     if (dtype_equal(type, array->type)) {
@@ -126,12 +124,12 @@ static int flatten(struct array *array, struct choice choice, struct array **out
 
 int flat_unmask(struct array *array, struct array **out)
 {
-    return flatten(array, (struct choice){0}, out);
+    return flatten(array, (struct choice){}, out);
 }
 
 int flat_check_for_numpy(const struct dtype *type)
 {
-    struct dtype *flat = NULL;
+    struct dtype *flat = nullptr;
     TRY(choose(&(struct choice){.for_numpy = true}, (struct dtype *)type, false, &flat));
     dtype_unref(flat);
     return 0;

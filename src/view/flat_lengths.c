@@ -52,9 +52,8 @@ static atomic_size_t *note_element(const struct dtype *type, const char *element
     return next;
 }
 
-static int note_run(void *context, const void *values, uint64_t first, size_t count)
+static int note_run(void *context, const void *values, uint64_t, size_t count)
 {
-    (void)first;
     const struct lengths *lengths = context;
     for (size_t i = 0; i < count; i++)
         note_element(lengths->type, (const char *)values + i * lengths->type->size,

@@ -43,7 +43,7 @@ static bool holds_last(const struct encoder *encoder, uint64_t first, size_t cou
 static int encode_records(const struct encoder *encoder, const void *values, uint64_t first,
                           size_t count, struct buffer *out)
 {
-    records_append(out, NULL, printer_of(encoder), values, count);
+    records_append(out, nullptr, printer_of(encoder), values, count);
     TRY(buffer_status(out));
     out->size -= holds_last(encoder, first, count);
     return 0;
@@ -52,15 +52,14 @@ static int encode_records(const struct encoder *encoder, const void *values, uin
 static int measure_records(const struct encoder *encoder, const void *values, uint64_t first,
                            size_t count, uint64_t *size)
 {
-    TRY(records_measure(NULL, printer_of(encoder), values, count, size));
+    TRY(records_measure(nullptr, printer_of(encoder), values, count, size));
     *size -= holds_last(encoder, first, count);
     return 0;
 }
 
-static int encode_lines(const struct encoder *encoder, const void *values, uint64_t first,
-                        size_t count, struct buffer *out)
+static int encode_lines(const struct encoder *encoder, const void *values, uint64_t, size_t count,
+                        struct buffer *out)
 {
-    (void)first;
     const struct printer *printer = printer_of(encoder);
     for (size_t i = 0; i < count; i++) {
         json_append_value(out, printer, (const char *)values + i * printer->type->size);
@@ -117,9 +116,8 @@ static int open_with(const struct encoder_ops *ops, struct array *array, struct 
     return encoder_finish(encoder, status, out);
 }
 
-int json_open(struct array *array, struct text_style style, struct encoder **out)
+int json_open(struct array *array, struct text_style, struct encoder **out)
 {
-    (void)style;
     struct encoder *encoder;
     TRY(open_with(dtype_is_real(array->type) ? &number_ops : &nested_ops, array, &encoder));
     if (encoder->array->rank == 1 && records_can_batch(printer_of(encoder)))

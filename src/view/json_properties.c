@@ -11,8 +11,8 @@ enum {
 int json_append_array(struct buffer *out, struct array *array)
 {
     struct encoder *encoder;
-    TRY(json_open(array, (struct text_style){0}, &encoder));
-    struct arena arena = {0};
+    TRY(json_open(array, (struct text_style){}, &encoder));
+    struct arena arena = {};
     void *values;
     buffer_append(out, encoder->header.data, encoder->header.size);
     int status = array_load(encoder->array, &arena, &values);

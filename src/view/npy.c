@@ -23,7 +23,7 @@ static void append_framed(struct buffer *out, struct span dictionary)
 
 static int write_header(struct buffer *out, const struct array *flat)
 {
-    struct buffer dictionary = {0};
+    struct buffer dictionary = {};
     buffer_append_text(&dictionary, "{'descr': ");
     numpy_append_descr(&dictionary, flat->type, NUMPY_PYTHON);
     buffer_append_text(&dictionary, ", 'fortran_order': False, 'shape': ");
@@ -54,12 +54,11 @@ static int flatten(struct encoder *encoder)
 
 static const struct encoder_ops string_ops = {.prepare = flatten};
 
-int npy_open(struct array *array, struct text_style style, struct encoder **out)
+int npy_open(struct array *array, struct text_style, struct encoder **out)
 {
-    (void)style;
     bool must_read = array->type->is_variable;
     struct encoder *encoder;
-    TRY(encoder_new(sizeof *encoder, must_read ? &string_ops : NULL, array, &encoder));
+    TRY(encoder_new(sizeof *encoder, must_read ? &string_ops : nullptr, array, &encoder));
     int status = must_read ? flat_check_for_numpy(array->type) : flatten(encoder);
     return encoder_finish(encoder, status, out);
 }

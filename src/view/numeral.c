@@ -2,6 +2,7 @@
 #include "view/numeral.h"
 
 #include <float.h>
+#include <stdckdint.h>
 
 enum {
     WIDEST = 48,    /* no numeral's width is more */
@@ -24,7 +25,7 @@ enum {
         for (size_t i = 0; i < count; i++) {                                                       \
             name##_t value;                                                                        \
             memcpy(&value, elements + i * stride, sizeof value);                                   \
-            if (__builtin_add_overflow(value, 0, &out[i]))                                         \
+            if (ckd_add(&out[i], value, 0))                                                        \
                 out[i] = INT32_MAX;                                                                \
         }                                                                                          \
     }
@@ -68,19 +69,19 @@ static const struct {
     struct numeral numeral;
 } numerals[] = {
     {DTYPE_FLOAT, {4, 19, print_float, measure_float, gather_int32}}, /* -1000000000000000.0 */
-    {DTYPE_FLOAT, {8, 24, print_double, measure_double, NULL}},       /* -2.2250738585072014e-308 */
-    {DTYPE_FLOAT, {2, 11, print_half, NULL, NULL}},                   /* -0.00010014 */
-    {DTYPE_FLOAT, {sizeof(long double), LDBL_DECIMAL_DIG + 8, print_long_double, NULL, NULL}},
-    {DTYPE_BFLOAT, {2, 19, print_bfloat, NULL, NULL}},
-    {DTYPE_INT, {1, 4, print_int8, NULL, gather_int8}},
-    {DTYPE_INT, {2, 6, print_int16, NULL, gather_int16}},
-    {DTYPE_INT, {4, 11, print_int32, NULL, gather_int32}},
-    {DTYPE_INT, {8, 20, print_int64, NULL, gather_int64}},
-    {DTYPE_UINT, {1, 3, print_uint8, NULL, gather_uint8}},
-    {DTYPE_UINT, {2, 5, print_uint16, NULL, gather_uint16}},
-    {DTYPE_UINT, {4, 10, print_uint32, NULL, gather_uint32}},
-    {DTYPE_UINT, {8, 20, print_uint64, NULL, gather_uint64}},
-    {DTYPE_BOOL, {1, 1, print_bool, NULL, NULL}},
+    {DTYPE_FLOAT, {8, 24, print_double, measure_double, nullptr}},    /* -2.2250738585072014e-308 */
+    {DTYPE_FLOAT, {2, 11, print_half, nullptr, nullptr}},             /* -0.00010014 */
+    {DTYPE_FLOAT, {sizeof(long double), LDBL_DECIMAL_DIG + 8, print_long_double, nullptr, nullptr}},
+    {DTYPE_BFLOAT, {2, 19, print_bfloat, nullptr, nullptr}},
+    {DTYPE_INT, {1, 4, print_int8, nullptr, gather_int8}},
+    {DTYPE_INT, {2, 6, print_int16, nullptr, gather_int16}},
+    {DTYPE_INT, {4, 11, print_int32, nullptr, gather_int32}},
+    {DTYPE_INT, {8, 20, print_int64, nullptr, gather_int64}},
+    {DTYPE_UINT, {1, 3, print_uint8, nullptr, gather_uint8}},
+    {DTYPE_UINT, {2, 5, print_uint16, nullptr, gather_uint16}},
+    {DTYPE_UINT, {4, 10, print_uint32, nullptr, gather_uint32}},
+    {DTYPE_UINT, {8, 20, print_uint64, nullptr, gather_uint64}},
+    {DTYPE_BOOL, {1, 1, print_bool, nullptr, nullptr}},
 };
 
 const struct numeral *numeral_of(const struct dtype *type)
@@ -88,7 +89,7 @@ const struct numeral *numeral_of(const struct dtype *type)
     for (size_t i = 0; i < COUNT_OF(numerals); i++)
         if (numerals[i].kind == type->kind && numerals[i].numeral.size == type->size)
             return &numerals[i].numeral;
-    return NULL;
+    return nullptr;
 }
 
 static char *print_json(char *out, const struct numeral *numeral, const char *element)

@@ -18,7 +18,7 @@ struct numeral {
     void (*gather)(const char *elements, size_t stride, size_t count, int32_t *out);
 };
 
-/* Of an INT, UINT, FLOAT, BFLOAT or BOOL; NULL for any other type. */
+/* Of an INT, UINT, FLOAT, BFLOAT or BOOL; nullptr for any other type. */
 const struct numeral *numeral_of(const struct dtype *type);
 
 /* How the numbers of a run are set out. Each is followed by `separator`, except that one which

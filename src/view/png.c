@@ -29,7 +29,7 @@ static int paint_run(void *context, const void *values, uint64_t first, size_t c
 static int paint(struct array *array, uint8_t *levels)
 {
     if (array->type->kind == DTYPE_UINT && array->type->size == 1)
-        return array_read_run(array, 0, array->count, levels, NULL);
+        return array_read_run(array, 0, array->count, levels, nullptr);
     struct array *numbers;
     TRY(flat_unmask(array, &numbers));
     struct canvas canvas = {.type = numbers->type, .levels = levels};
@@ -46,9 +46,8 @@ static void give_up(png_structp png, const char *cause)
     png_longjmp(png, 1);
 }
 
-static void ignore_warning(png_structp png, const char *text)
+static void ignore_warning(png_structp, const char *)
 {
-    (void)png, (void)text;
 }
 
 static void write_to_buffer(png_structp png, png_bytep data, size_t size)
@@ -56,9 +55,8 @@ static void write_to_buffer(png_structp png, png_bytep data, size_t size)
     buffer_append(png_get_io_ptr(png), data, size);
 }
 
-static void flush_nothing(png_structp png)
+static void flush_nothing(png_structp)
 {
-    (void)png;
 }
 
 static int write_rows(png_structp png, png_infop info, const struct array *array,
@@ -77,7 +75,7 @@ static int write_rows(png_structp png, png_infop info, const struct array *array
         TRY(work_check());
         png_write_row(png, levels + row * (array->count / array->shape[0]));
     }
-    png_write_end(png, NULL);
+    png_write_end(png, nullptr);
     return 0;
 }
 
@@ -92,7 +90,8 @@ static int try_writing(png_structp png, png_infop info, const struct array *arra
 
 static int compress_picture(const struct array *array, const uint8_t *levels, struct buffer *out)
 {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, ignore_warning);
+    png_structp png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, give_up, ignore_warning);
     png_infop info = png_create_info_struct(png);
     png_set_write_fn(png, out, write_to_buffer, flush_nothing);
     int status = info ? try_writing(png, info, array, levels) : fail(ENOMEM, "out of memory");
@@ -114,7 +113,7 @@ static int draw(struct encoder *encoder)
         return status;
     }
     array_unref(encoder->array);
-    encoder->array = NULL;
+    encoder->array = nullptr;
     return 0;
 }
 
@@ -135,9 +134,8 @@ static int check_picture(const struct array *array)
     return 0;
 }
 
-int png_open(struct array *array, struct text_style style, struct encoder **out)
+int png_open(struct array *array, struct text_style, struct encoder **out)
 {
-    (void)style;
     static const struct encoder_ops ops = {.prepare = draw};
     struct encoder *encoder;
     TRY(encoder_new(sizeof *encoder, &ops, array, &encoder));

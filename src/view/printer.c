@@ -115,5 +115,5 @@ const char *printer_label(const struct printer *printer, const void *element)
         return printer->labels[wanted.value].name;
     const struct dtype_member *found =
         bsearch(&wanted, printer->labels, count, sizeof wanted, compare_values);
-    return found ? found->name : NULL;
+    return found ? found->name : nullptr;
 }

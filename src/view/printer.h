@@ -7,7 +7,7 @@
 
 struct printer {
     const struct dtype *type;      /* borrowed */
-    const struct numeral *numeral; /* NULL unless it is a plain number */
+    const struct numeral *numeral; /* nullptr unless it is a plain number */
     size_t offset;                 /* within its compound */
     struct buffer key;             /* within its compound: "name": in JSON */
     /* One for each field of a compound, or one for the `base` of any other type that has one. */
@@ -20,11 +20,11 @@ struct printer {
     size_t row_size;  /* of all its columns in .txt, with separators; 0 unless all are numbers */
 };
 
-/* `printer` starts from {0}, and must be released after a failure too. */
+/* `printer` starts from {}, and must be released after a failure too. */
 int printer_build(struct printer *printer, const struct dtype *type);
 void printer_release(struct printer *printer);
 
-/* The name of an enum's value, or NULL if it has none. */
+/* The name of an enum's value, or nullptr if it has none. */
 const char *printer_label(const struct printer *printer, const void *element);
 
 /* For an OPTIONAL. */

@@ -17,10 +17,10 @@ static const struct printer *unmasked(const struct printer *field)
     return field->type->kind == DTYPE_OPTIONAL ? field->children : field;
 }
 
-/* NULL unless these values are spelt as numbers. */
+/* nullptr unless these values are spelt as numbers. */
 static const struct numeral *numeral_in(const struct cell_style *style, const struct printer *field)
 {
-    return style || field->type->kind != DTYPE_BOOL ? field->numeral : NULL;
+    return style || field->type->kind != DTYPE_BOOL ? field->numeral : nullptr;
 }
 
 /* Any value, with its separator after it. */
@@ -113,7 +113,7 @@ int records_measure(const struct cell_style *style, const struct printer *printe
                     const char *records, size_t count, uint64_t *size)
 {
     size_t stride = printer->type->size;
-    struct buffer text = {0};
+    struct buffer text = {};
     *size = style ? 0 : count * strlen("{}");
     for (size_t which = 0; which < printer->type->member_count; which++) {
         const struct printer *field = &printer->children[which];

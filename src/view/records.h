@@ -8,7 +8,7 @@
 /* True for a compound of few enough fields. */
 bool records_can_batch(const struct printer *printer);
 
-/* A line of cells for each record. With a NULL `style`, a JSON object and a comma. */
+/* A line of cells for each record. With a null `style`, a JSON object and a comma. */
 void records_append(struct buffer *out, const struct cell_style *style,
                     const struct printer *printer, const char *records, size_t count);
 

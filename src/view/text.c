@@ -21,10 +21,9 @@ static int encode_numbers(const struct encoder *encoder, const void *values, uin
     return buffer_status(out);
 }
 
-static int measure_numbers(const struct encoder *encoder, const void *values, uint64_t first,
+static int measure_numbers(const struct encoder *encoder, const void *values, uint64_t,
                            size_t count, uint64_t *size)
 {
-    (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     *size = encoder->width ? count * encoder->width
                            : numeral_measure(text->printer.numeral, values,
@@ -50,28 +49,25 @@ static int encode_cells(const struct encoder *encoder, const void *values, uint6
     return buffer_status(out);
 }
 
-static int encode_records(const struct encoder *encoder, const void *values, uint64_t first,
-                          size_t count, struct buffer *out)
+static int encode_records(const struct encoder *encoder, const void *values, uint64_t, size_t count,
+                          struct buffer *out)
 {
-    (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     records_append(out, &text->style, &text->printer, values, count);
     return buffer_status(out);
 }
 
-static int measure_records(const struct encoder *encoder, const void *values, uint64_t first,
+static int measure_records(const struct encoder *encoder, const void *values, uint64_t,
                            size_t count, uint64_t *size)
 {
-    (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     return records_measure(&text->style, &text->printer, values, count, size);
 }
 
 /* A line to each, with as many cells as it has items. */
-static int encode_sequences(const struct encoder *encoder, const void *values, uint64_t first,
+static int encode_sequences(const struct encoder *encoder, const void *values, uint64_t,
                             size_t count, struct buffer *out)
 {
-    (void)first;
     const struct text_encoder *text = (const struct text_encoder *)encoder;
     const struct printer *item = text->printer.children;
     struct cell_style style = text->style;

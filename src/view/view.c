@@ -11,10 +11,10 @@ const struct view *view_find(struct span name)
     for (size_t i = 0; i < COUNT_OF(views); i++)
         if (span_is(name, views[i].name))
             return &views[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct view *view_at(size_t index)
 {
-    return index < COUNT_OF(views) ? &views[index] : NULL;
+    return index < COUNT_OF(views) ? &views[index] : nullptr;
 }

@@ -11,8 +11,8 @@ struct encoder_ops {
      * picture. It may set any member of the encoder, and is run again after a failure. */
     int (*prepare)(struct encoder *encoder);
     /* Appends the bytes of the elements [first, first + count), each with the punctuation that
-     * belongs to it, so that any runs join up. Runs on many threads at once. NULL if the bytes are
-     * the elements themselves. */
+     * belongs to it, so that any runs join up. Runs on many threads at once. nullptr if the bytes
+     * are the elements themselves. */
     int (*encode)(const struct encoder *encoder, const void *values, uint64_t first, size_t count,
                   struct buffer *out);
     /* Optional: how many bytes `encode` would append, where that is quicker to find. */
@@ -26,7 +26,7 @@ struct encoder_ops {
  * this as their first member. */
 struct encoder {
     const struct encoder_ops *ops;
-    struct array *array; /* owned; NULL if the header is all there is */
+    struct array *array; /* owned; nullptr if the header is all there is */
     struct buffer header, footer;
     size_t width; /* the bytes of every element; 0 if that depends on the values */
 };
@@ -37,11 +37,11 @@ struct view {
     int (*open)(struct array *array, struct text_style style, struct encoder **out);
 };
 
-/* "bin" is also the bare name. NULL if there is no such view, or past the last. */
+/* "bin" is also the bare name. nullptr if there is no such view, or past the last. */
 const struct view *view_find(struct span name);
 const struct view *view_at(size_t index);
 
-/* Allocates a zeroed implementation of `size` bytes. Its array is `array` unfolded, or NULL. */
+/* Allocates a zeroed implementation of `size` bytes. Its array is `array` unfolded, or nullptr. */
 int encoder_new(size_t size, const struct encoder_ops *ops, struct array *array,
                 struct encoder **out);
 /* Hands `encoder` over if `status` and its header and footer are good, and frees it if not. */

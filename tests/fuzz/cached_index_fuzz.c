@@ -18,7 +18,7 @@ static char *source, *entries;
 static void clean_up(void)
 {
     glob_t found;
-    if (glob(entries, 0, NULL, &found) == 0)
+    if (glob(entries, 0, nullptr, &found) == 0)
         unlink(found.gl_pathv[0]);
     globfree(&found);
     *strrchr(entries, '/') = '\0';
@@ -29,11 +29,11 @@ static void clean_up(void)
 
 static void check_table(void)
 {
-    struct settings settings = {0};
+    struct settings settings = {};
     struct file *file;
     struct object *group;
     require(file_open(&settings, source, &file) == 0);
-    require(formats_open(file, file, "table", NULL, NULL, &group) == 0);
+    require(formats_open(file, file, "table", nullptr, nullptr, &group) == 0);
     struct table *table = table_of_group(group);
     require(table->rows == ROWS);
     for (int row = 0; row < ROWS; row += 61) {
@@ -79,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < sizeof(uint32_t))
         return 0;
     glob_t found;
-    require(glob(entries, 0, NULL, &found) == 0);
+    require(glob(entries, 0, nullptr, &found) == 0);
     overwrite(found.gl_pathv[0], load_uint32((const char *)data), data + sizeof(uint32_t),
               size - sizeof(uint32_t));
     globfree(&found);

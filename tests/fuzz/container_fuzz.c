@@ -20,7 +20,7 @@ static void read_members(struct reader *reader)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct settings settings = {0};
+    static const struct settings settings = {};
     struct file *file = file_of_bytes(&settings, data, size);
     enum container_kind kind;
     struct reader *reader;

@@ -84,7 +84,7 @@ static struct fake *fake_new(enum object_kind kind)
 
 static const char *next_word(void)
 {
-    const char *word = strtok_r(NULL, " \n", &words);
+    const char *word = strtok_r(nullptr, " \n", &words);
     return word ? word : "";
 }
 
@@ -93,7 +93,7 @@ static struct dtype *parse_type(const char *word)
 {
     const struct dtype_member user[] = {{.name = "dataset", .type = dtype_reference()},
                                         {.name = "axis", .type = dtype_number(DTYPE_INT, 4)}};
-    struct dtype *type = NULL;
+    struct dtype *type = nullptr;
     if (!strcmp(word, "char"))
         dtype_new_bytes(DTYPE_CHARS, 1, &type);
     else if (!strcmp(word, "paths"))
@@ -118,12 +118,12 @@ static void parse_value(const struct dtype *type, char *out, struct arena *arena
         *tilde = ' ';
     if (type->kind == DTYPE_SEQUENCE)
         text = (struct span){arena_copy(arena, &text, sizeof text), sizeof text};
-    int64_t integer = strtoll(type->kind == DTYPE_COMPOUND ? next_word() : word, NULL, 10);
+    int64_t integer = strtoll(type->kind == DTYPE_COMPOUND ? next_word() : word, nullptr, 10);
     if (type->is_variable) {
         memcpy(out, &text, sizeof text);
         memcpy(out + sizeof text, &integer, type->size - sizeof text);
     } else if (type->kind == DTYPE_FLOAT && type->size == sizeof(double)) {
-        memcpy(out, &(double){strtod(word, NULL)}, sizeof(double));
+        memcpy(out, &(double){strtod(word, nullptr)}, sizeof(double));
     } else {
         memset(out, 0, type->size);
         memcpy(out, &integer, MIN(type->size, sizeof integer));
@@ -133,14 +133,14 @@ static void parse_value(const struct dtype *type, char *out, struct arena *arena
 static struct array *parse_array(void)
 {
     struct dtype *type = parse_type(next_word());
-    int rank = (int)(strtoul(next_word(), NULL, 10) % 4);
-    uint64_t shape[3] = {0};
+    int rank = (int)(strtoul(next_word(), nullptr, 10) % 4);
+    uint64_t shape[3] = {};
     size_t count = 1;
     for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = strtoul(next_word(), NULL, 10) % (MOST_VALUES / MAX(count, 1) + 1);
+        shape[axis] = strtoul(next_word(), nullptr, 10) % (MOST_VALUES / MAX(count, 1) + 1);
         count *= shape[axis];
     }
-    struct arena arena = {0};
+    struct arena arena = {};
     char *values = arena_allocate(&arena, count * type->size + 1);
     for (size_t i = 0; i < count; i++)
         parse_value(type, values + i * type->size, &arena);
@@ -164,7 +164,7 @@ static struct object *parse_group(int depth)
         } else if (group->count < MOST_MEMBERS) {
             bool is_group = word[0] == 'g' && depth < MOST_DEPTH;
             latest = is_group ? (struct fake *)parse_group(depth + 1) : fake_new(OBJECT_DATASET);
-            latest->object.array = is_group ? NULL : parse_array();
+            latest->object.array = is_group ? nullptr : parse_array();
             group->names[group->count] = name;
             group->members[group->count++] = &latest->object;
         }
@@ -179,10 +179,10 @@ static void read_array(struct array *array)
     size_t count = MIN(array->count, MOST_BYTES / size);
     char *whole = malloc(count * size + 1);
     char *part = malloc(count * size + 1);
-    struct arena arena = {0};
+    struct arena arena = {};
     struct selection all;
     selection_all(&all, array->rank, array->shape);
-    array_plan(array, &all, &(struct plan){0});
+    array_plan(array, &all, &(struct plan){});
     size_t first = count / 3;
     if (array_read_run(array, 0, count, whole, &arena) == 0 &&
         array_read_run(array, first, count / 2, part, &arena) == 0 && !array->type->is_variable &&
@@ -195,7 +195,7 @@ static void read_array(struct array *array)
 
 static void visit(struct object *object)
 {
-    struct properties properties = {0};
+    struct properties properties = {};
     object_attributes(object, &properties);
     object_describe(object, &properties);
     properties_free(&properties);
@@ -212,7 +212,7 @@ static void visit(struct object *object)
             object_unref(other);
         }
     }
-    struct listing listing = {0};
+    struct listing listing = {};
     object_list(object, &listing);
     for (size_t i = 0; i < listing_count(&listing); i++) {
         if (object_open_member(object, listing_at(&listing, i)->name, &other) == 0) {

@@ -15,7 +15,7 @@ static void read_strings(struct file *file, struct span content)
     if (heap_stored_type(&type) < 0 || stored_array(file, 0, type, 1, &count, &stored) < 0 ||
         heap_array(&(struct place){file, 1, &element, 1, &count}, 0, stored, &strings) < 0)
         abort();
-    struct arena arena = {0};
+    struct arena arena = {};
     struct span values[2];
     if (array_read_run(strings, 0, count, values, &arena) == 0)
         for (size_t i = 0; i < count; i++)

@@ -6,7 +6,7 @@
 
 static void load(struct array *array)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     void *values;
     if (array && array->count * array->type->size < MIB)
         (void)array_load(array, &arena, &values);
@@ -20,9 +20,9 @@ static void repack_one(struct element *element, struct span bytes)
     if (element->is_foreign || bytes.size < element->packing.stored_size ||
         repack_stored_type(element, &type) < 0)
         return;
-    struct array *stored = NULL;
-    struct array *repacked = NULL;
-    if (array_in_memory(type, 0, NULL, bytes.data, NULL, &stored) == 0)
+    struct array *stored = nullptr;
+    struct array *repacked = nullptr;
+    if (array_in_memory(type, 0, nullptr, bytes.data, nullptr, &stored) == 0)
         (void)repack_array(element, stored, &repacked);
     load(repacked);
     array_unref(stored);
@@ -35,7 +35,7 @@ static void take_values(struct wire in)
     if (element_take_contents(&in, &contents) < 0)
         return;
     struct span values = wire_take_rest(&in);
-    struct array *array = NULL;
+    struct array *array = nullptr;
     (void)unpack_array(values, contents.element->type, contents.rank, contents.shape, &array);
     load(array);
     repack_one(contents.element, values);
@@ -44,7 +44,7 @@ static void take_values(struct wire in)
 
 static void take_region(struct wire in)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct region region;
     size_t budget = 1000;
     if (region_take(&in, &arena, &budget, &region) == 0 && region.box_count && region.rank) {
@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct wire in = wire_of((struct span){(const char *)data, size});
     take_values(in);
     take_region(in);
-    struct chunking *chunking = NULL;
+    struct chunking *chunking = nullptr;
     (void)chunking_take(&in, 2, &chunking);
     chunking_unref(chunking);
     element_forget_all();

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t buckets = (size - head) / (2 * (size_t)SLOTS);
     uint64_t *offsets = allocate(rows + 1, sizeof *offsets);
     char *keys = allocate(KEY_BYTES, 1);
-    uint64_t(*blocks)[BLOCK_WORDS] = allocate(buckets + 1, sizeof *blocks);
+    uint64_t (*blocks)[BLOCK_WORDS] = allocate(buckets + 1, sizeof *blocks);
     if (!offsets || !keys || !blocks)
         abort();
     for (size_t i = 0; i <= rows; i++)
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               .offsets = {(char *)offsets, (rows + 1) * sizeof *offsets},
                               .slots = {(char *)blocks, (buckets + 1) * sizeof *blocks}};
     struct key_index index;
-    if (key_index_open(parts, (struct key_loader){0}, &index) < 0)
+    if (key_index_open(parts, (struct key_loader){}, &index) < 0)
         abort();
     check_lookups(&index);
     free(offsets);

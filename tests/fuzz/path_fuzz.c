@@ -9,9 +9,8 @@
 
 static const char *const member_names[] = {"cube", "cube.csv", "events", "loop", "link", "a/b"};
 
-static int list(struct object *group, struct listing *out)
+static int list(struct object *, struct listing *out)
 {
-    (void)group;
     for (size_t i = 0; i < COUNT_OF(member_names); i++)
         TRY(listing_add(out, span_of(member_names[i]), OBJECT_UNKNOWN));
     return 0;
@@ -21,8 +20,8 @@ static int open_dataset(struct file *file, struct dtype *type, int rank, struct 
 {
     static const uint64_t shape[] = {3, 4, 5};
     static const uint64_t zeros[3 * 4 * 5];
-    struct array *array = NULL;
-    TRY(array_in_memory(type, rank, shape, zeros, NULL, &array));
+    struct array *array = nullptr;
+    TRY(array_in_memory(type, rank, shape, zeros, nullptr, &array));
     int status = object_of_array(OBJECT_DATASET, file, array, out);
     array_unref(array);
     return status;
@@ -32,7 +31,7 @@ static int open_events(struct file *file, struct object **out)
 {
     struct dtype *number = dtype_number(DTYPE_INT, 2);
     struct dtype_member fields[] = {{.name = "time", .type = number}, {.name = "samples"}};
-    struct dtype *record = NULL;
+    struct dtype *record = nullptr;
     TRY(dtype_new_array(number, 1, &(uint64_t){3}, &fields[1].type));
     int status = dtype_new_compound(fields, COUNT_OF(fields), &record);
     if (status == 0)
@@ -69,7 +68,7 @@ static int open_member(struct object *group, struct span name, struct object **o
 int open_source(const struct settings *settings, struct object **root)
 {
     static const struct object_ops ops = {.list = list, .open_member = open_member};
-    struct file *file = NULL;
+    struct file *file = nullptr;
     TRY(file_open(settings, settings->source, &file));
     int status = object_new(sizeof **root, &ops, OBJECT_GROUP, file, root);
     file_unref(file);
@@ -79,18 +78,17 @@ int open_source(const struct settings *settings, struct object **root)
     return 0;
 }
 
-static int count_bytes(void *total, const void *data, size_t size)
+static int count_bytes(void *total, const void *, size_t size)
 {
-    (void)data;
     *(off_t *)total += (off_t)size;
     return 0;
 }
 
 static void use(struct node *node)
 {
-    struct listing listing = {0};
-    struct buffer names = {0};
-    struct content *content = NULL;
+    struct listing listing = {};
+    struct buffer names = {};
+    struct content *content = nullptr;
     struct stat stat;
     off_t streamed = 0;
     if (node_content(node, &content) == 0 && content_stream(content, count_bytes, &streamed) == 0 &&
@@ -104,8 +102,8 @@ static void use(struct node *node)
 
 static void check_round_trip(struct span member, enum naming naming)
 {
-    struct buffer name = {0};
-    struct buffer storage = {0};
+    struct buffer name = {};
+    struct buffer storage = {};
     uint64_t hash = 0;
     name_escape(&name, member, naming, 0);
     assert(name.size <= NAME_MAX && strlen(buffer_text(&name)) == name.size);
@@ -124,8 +122,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (enum naming naming = NAMING_PLAIN; naming <= NAMING_KEYED_GROUPS; naming++)
         check_round_trip(text, naming);
 
-    struct node *root = NULL;
-    struct node *node = NULL;
+    struct node *root = nullptr;
+    struct node *node = nullptr;
     char *path = copy_text(text.data, size);
     if (!path || tree_open(&settings, &root) < 0)
         abort();

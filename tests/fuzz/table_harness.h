@@ -18,7 +18,7 @@ static inline void check_keys(struct keys *keys)
     struct array *array;
     require(keys_array(keys, &array) == 0);
     for (uint64_t row = 0; row < MIN(array->count, 64); row++) {
-        struct arena arena = {0};
+        struct arena arena = {};
         struct span key;
         uint64_t found;
         require(array_read_run(array, row, 1, &key, &arena) == 0);
@@ -32,13 +32,13 @@ static inline void read_some(struct array *array)
 {
     static char values[4096 * sizeof(double)];
     uint64_t count = MIN(array->count, sizeof values / sizeof(double));
-    (void)array_read_run(array, 0, count, values, NULL);
-    (void)array_read_run(array, array->count - count, count, values, NULL);
+    (void)array_read_run(array, 0, count, values, nullptr);
+    (void)array_read_run(array, array->count - count, count, values, nullptr);
 }
 
 static inline void read_members(struct object *group)
 {
-    struct listing members = {0};
+    struct listing members = {};
     require(object_list(group, &members) == 0);
     for (size_t i = 0; i < listing_count(&members); i++) {
         struct object *member;
@@ -51,7 +51,7 @@ static inline void read_members(struct object *group)
     listing_free(&members);
 }
 
-/* Opens the bytes as a table and reads it. `format` may be NULL. */
+/* Opens the bytes as a table and reads it. `format` may be nullptr. */
 static inline void fuzz_table(const char *format, const uint8_t *data, size_t size)
 {
     static const char *roots[] = {"/"};

@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_table(NULL, data, size);
+    fuzz_table(nullptr, data, size);
     return 0;
 }

@@ -5,9 +5,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct settings settings = {0};
+    struct settings settings = {};
     struct file *file = file_of_bytes(&settings, data, size);
-    struct buffer warnings = {0};
+    struct buffer warnings = {};
     struct keys *keys;
     if (tokenizer_read(file, 16, &warnings, &keys) == 0 || keys_file_read(file, 16, &keys) == 0) {
         check_keys(keys);

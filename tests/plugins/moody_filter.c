@@ -27,10 +27,8 @@ static void raise_once(int signal)
         (void)raise(signal);
 }
 
-static size_t decode(unsigned flags, size_t count, const unsigned *parameters, size_t size,
-                     size_t *room, void **data)
+static size_t decode(unsigned, size_t, const unsigned *, size_t size, size_t *room, void **data)
 {
-    (void)flags, (void)count, (void)parameters;
     char mood = *(char *)*data;
     if (mood == 'c')
         abort();
@@ -39,7 +37,7 @@ static size_t decode(unsigned flags, size_t count, const unsigned *parameters, s
     if (mood == 'w' || mood == 'h')
         burn(mood == 'w' ? 1 : 1000);
     /* As real plugins do, it calls back into libhdf5. */
-    void *copy = H5Zfilter_avail(MOODY_FILTER) > 0 ? H5allocate_memory(size, 0) : NULL;
+    void *copy = H5Zfilter_avail(MOODY_FILTER) > 0 ? H5allocate_memory(size, 0) : nullptr;
     if (!copy)
         return 0;
     memcpy(copy, *data, size);
@@ -61,7 +59,7 @@ const void *H5PLget_plugin_info(void)
     const char *marker = getenv("MOODY_LOADED");
     if (marker && close(creat(marker, 0600)) == 0)
         burn(1000);
-    static const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, MOODY_FILTER, 0,    1,
-                                        "moody",          NULL,         NULL, decode};
+    static const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, MOODY_FILTER, 0,       1,
+                                        "moody",          nullptr,      nullptr, decode};
     return &filter;
 }

@@ -47,7 +47,7 @@ static const struct filter filters[] = {
     FILTER(SHUFFLE, 16),
     FILTER(SHUFFLE, 12),
     FILTER(SHUFFLE, 47),
-    {FLETCHER32, 0, NULL},
+    {FLETCHER32, 0, nullptr},
     FILTER(SZIP, SZ_NN_OPTION_MASK, 8, 8, 21),
     FILTER(SZIP, SZ_NN_OPTION_MASK, 16, 16, 64),
     FILTER(SZIP, SZ_EC_OPTION_MASK, 8, 32, 100),
@@ -106,7 +106,7 @@ static void encode_bitshuffle(const unsigned *parameters, struct span in, struct
     }
     while (in.size / item >= 8) {
         size_t count = MIN(parameters[3], in.size / item / 8 * 8);
-        uint8_t rows[4096] = {0};
+        uint8_t rows[4096] = {};
         for (size_t i = 0; i < count; i++)
             for (size_t bit = 0; bit < 8 * item; bit++)
                 if (in.data[i * item + bit / 8] >> bit % 8 & 1)
@@ -175,7 +175,7 @@ static void encode(const struct filter *filter, struct span in, struct buffer *o
 
 static struct buffer sample(size_t size)
 {
-    struct buffer data = {0};
+    struct buffer data = {};
     size_t spread = draw(2) ? 4 : 256;
     for (size_t i = 0; i < size; i++)
         buffer_append_byte(&data, (char)(i / 64 + draw(spread)));
@@ -200,19 +200,18 @@ static int decode(const struct filter *pipeline, size_t count, uint32_t skipped,
     return status;
 }
 
-static void any_order_and_any_mask_give_the_original(void **state)
+static void any_order_and_any_mask_give_the_original(void **)
 {
-    (void)state;
     for (int round = 0; round < 1500; round++) {
         struct buffer original = sample(draw(2) ? 1 + draw(300) : 4 + 4 * draw(6000));
-        struct buffer data = {0};
+        struct buffer data = {};
         buffer_append(&data, original.data, original.size);
         struct filter pipeline[4];
         size_t count = draw(COUNT_OF(pipeline) + 1);
         uint32_t skipped = 0;
         for (size_t i = 0; i < count; i++) {
             pipeline[i] = filters[draw(COUNT_OF(filters))];
-            struct buffer next = {0};
+            struct buffer next = {};
             if (draw(5))
                 encode(&pipeline[i], buffer_span(&data), &next);
             skipped |= (uint32_t)!next.size << i;
@@ -226,12 +225,11 @@ static void any_order_and_any_mask_give_the_original(void **state)
     }
 }
 
-static void data_of_the_wrong_length_is_an_error(void **state)
+static void data_of_the_wrong_length_is_an_error(void **)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         struct buffer original = sample(4800);
-        struct buffer data = {0};
+        struct buffer data = {};
         encode(&filters[i], (struct span){original.data, 4000}, &data);
         struct span stored = buffer_span(&data);
         assert_int_equal(decode(&filters[i], 1, 0, stored, (struct span){original.data, 4000}), 0);
@@ -246,13 +244,12 @@ static void data_of_the_wrong_length_is_an_error(void **state)
     }
 }
 
-static void fletcher32_accepts_both_byte_orders_and_nothing_else(void **state)
+static void fletcher32_accepts_both_byte_orders_and_nothing_else(void **)
 {
-    (void)state;
-    const struct filter filter = {FLETCHER32, 0, NULL};
+    const struct filter filter = {FLETCHER32, 0, nullptr};
     for (int kind = 0; kind < 3; kind++) { /* zeros and ones are the two forms of a sum of 0 */
         struct buffer data = sample(100000 + kind / 2);
-        struct buffer stored = {0};
+        struct buffer stored = {};
         if (kind < 2)
             memset(data.data, -kind, data.size);
         encode(&filter, buffer_span(&data), &stored);
@@ -268,13 +265,12 @@ static void fletcher32_accepts_both_byte_orders_and_nothing_else(void **state)
     }
 }
 
-static void one_filter_finds_its_own_output_size(void **state)
+static void one_filter_finds_its_own_output_size(void **)
 {
-    (void)state;
-    struct buffer original = {0};
+    struct buffer original = {};
     buffer_repeat(&original, 'x', 400000);
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        struct buffer data = {0};
+        struct buffer data = {};
         encode(&filters[i], buffer_span(&original), &data);
         void *out;
         size_t size;
@@ -286,9 +282,8 @@ static void one_filter_finds_its_own_output_size(void **state)
     buffer_free(&original);
 }
 
-static void other_filters_and_impossible_parameters_are_declined(void **state)
+static void other_filters_and_impossible_parameters_are_declined(void **)
 {
-    (void)state;
     const struct filter declined[] = {
         FILTER(5, 1),       FILTER(6, 1),          FILTER(40000, 1),
         FILTER(SHUFFLE, 0), FILTER(BITSHUFFLE, 0), FILTER(SZIP, 0, 0, 8, 8),
@@ -310,5 +305,5 @@ int main(void)
         cmocka_unit_test(one_filter_finds_its_own_output_size),
         cmocka_unit_test(other_filters_and_impossible_parameters_are_declined),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

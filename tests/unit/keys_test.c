@@ -48,7 +48,7 @@ static void free_sample(struct sample *sample)
 static size_t look_up_all(struct key_parts parts, size_t distinct)
 {
     struct key_index index;
-    if (key_index_open(parts, (struct key_loader){0}, &index) < 0)
+    if (key_index_open(parts, (struct key_loader){}, &index) < 0)
         return 1;
     size_t failures = 0;
     for (size_t number = 0; number < 2 * distinct; number++) {
@@ -63,9 +63,8 @@ static size_t look_up_all(struct key_parts parts, size_t distinct)
     return failures;
 }
 
-static void every_key_gives_its_first_row(void **state)
+static void every_key_gives_its_first_row(void **)
 {
-    (void)state;
     for (size_t distinct = 1; distinct <= 1500; distinct += 1 + distinct / 8) {
         for (size_t rows = distinct; rows <= 2 * distinct; rows += distinct) {
             struct sample *sample = new_sample(rows, distinct);
@@ -76,9 +75,8 @@ static void every_key_gives_its_first_row(void **state)
     }
 }
 
-static void any_number_of_threads_build_the_same_index(void **state)
+static void any_number_of_threads_build_the_same_index(void **)
 {
-    (void)state;
     threads_configure(1);
     struct sample *alone = new_sample(MOST_ROWS, 50000);
     for (unsigned threads = 2; threads <= 7; threads += 5) {
@@ -104,9 +102,8 @@ static size_t flip_each_bit(const struct sample *sample, struct span part, size_
     return failures;
 }
 
-static void a_flipped_bit_gives_an_error_or_the_right_row(void **state)
+static void a_flipped_bit_gives_an_error_or_the_right_row(void **)
 {
-    (void)state;
     for (size_t distinct = 20; distinct <= 40; distinct += 20) {
         struct sample *sample = new_sample(40, distinct);
         assert_true(flip_each_bit(sample, sample->index.parts.slots, distinct) > 0);
@@ -123,5 +120,5 @@ int main(void)
         cmocka_unit_test(any_number_of_threads_build_the_same_index),
         cmocka_unit_test(a_flipped_bit_gives_an_error_or_the_right_row),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -48,17 +48,17 @@ typedef long double reader(const char *number);
 
 static long double read_float(const char *number)
 {
-    return strtof(number, NULL);
+    return strtof(number, nullptr);
 }
 
 static long double read_double(const char *number)
 {
-    return strtod(number, NULL);
+    return strtod(number, nullptr);
 }
 
 static long double read_long_double(const char *number)
 {
-    return strtold(number, NULL);
+    return strtold(number, nullptr);
 }
 
 /* `text` reads back as `value`, one digit fewer does not, and no decimal as long is nearer. */
@@ -91,26 +91,25 @@ static void check_double(double value)
         assert_shortest(value, read_double);
 }
 
-static void floats_are_laid_out_as_python_does(void **state)
+static void floats_are_laid_out_as_python_does(void **)
 {
-    (void)state;
     static const char *const numbers[] = {"0.0",     "-0.0",   "1.0",     "-2.5",
                                           "100.0",   "0.0001", "0.0123",  "1e-05",
                                           "1.5e-07", "1e+16",  "1.5e+30", "12345000.0",
                                           "nan",     "inf",    "-inf",    "1000000000000000.0"};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         const char *number = numbers[i];
-        assert_string_equal(ended(number_print_float(text, strtof(number, NULL))), number);
-        assert_string_equal(ended(number_print_double(text, strtod(number, NULL))), number);
-        assert_string_equal(ended(number_print_long_double(text, strtold(number, NULL))), number);
+        assert_string_equal(ended(number_print_float(text, strtof(number, nullptr))), number);
+        assert_string_equal(ended(number_print_double(text, strtod(number, nullptr))), number);
+        assert_string_equal(ended(number_print_long_double(text, strtold(number, nullptr))),
+                            number);
     }
     assert_string_equal(ended(number_print_double(text, -NAN)), "nan");
     assert_string_equal(ended(number_print_double(text, 5e-324)), "5e-324");
 }
 
-static void floats_of_every_exponent_get_their_shortest_digits(void **state)
+static void floats_of_every_exponent_get_their_shortest_digits(void **)
 {
-    (void)state;
     srand48(1);
     for (int exponent = DBL_MIN_EXP - DBL_MANT_DIG; exponent < DBL_MAX_EXP; exponent++) {
         double power = ldexp(1, exponent);
@@ -130,9 +129,8 @@ static void floats_of_every_exponent_get_their_shortest_digits(void **state)
 }
 
 /* The low bits are cleared, or nearly, in turns, for powers of two and their neighbours. */
-static void a_batch_of_floats_has_the_texts_of_single_ones(void **state)
+static void a_batch_of_floats_has_the_texts_of_single_ones(void **)
 {
-    (void)state;
     srand48(4);
     for (int round = 0; round < 20000; round++) {
         float values[DIGIT_BATCH];
@@ -154,9 +152,8 @@ static void a_batch_of_floats_has_the_texts_of_single_ones(void **state)
     }
 }
 
-static void batches_of_integers_equal_printf(void **state)
+static void batches_of_integers_equal_printf(void **)
 {
-    (void)state;
     srand48(3);
     for (int round = 0; round < 2000; round++) {
         int32_t values[DIGIT_BATCH] = {INT32_MIN, INT32_MAX};
@@ -177,9 +174,8 @@ static void batches_of_integers_equal_printf(void **state)
     }
 }
 
-static void long_doubles_get_their_shortest_digits(void **state)
+static void long_doubles_get_their_shortest_digits(void **)
 {
-    (void)state;
     srand48(2);
     for (int i = 0; i < 3000; i++) {
         long double value = ldexpl(i % 3 ? (long double)(random_bits() | 1) : 1, i % 401 - 200);
@@ -194,7 +190,7 @@ static int fraction_bits, least_exponent; /* of the 16-bit type that read_small 
 
 static long double read_small(const char *number)
 {
-    long double value = strtold(number, NULL);
+    long double value = strtold(number, nullptr);
     int exponent = ilogbl(value) < least_exponent ? least_exponent : ilogbl(value);
     return ldexpl(nearbyintl(ldexpl(value, fraction_bits - exponent)), exponent - fraction_bits);
 }
@@ -217,25 +213,22 @@ static void check_all_small(char *(*print)(char *out, uint16_t bits))
     }
 }
 
-static void every_float16_gets_its_shortest_digits(void **state)
+static void every_float16_gets_its_shortest_digits(void **)
 {
-    (void)state;
     fraction_bits = 10;
     least_exponent = -14;
     check_all_small(number_print_half);
 }
 
-static void every_bfloat16_gets_its_shortest_digits(void **state)
+static void every_bfloat16_gets_its_shortest_digits(void **)
 {
-    (void)state;
     fraction_bits = 7;
     least_exponent = -126;
     check_all_small(number_print_bfloat);
 }
 
-static void integers_keep_all_their_bits(void **state)
+static void integers_keep_all_their_bits(void **)
 {
-    (void)state;
     srand48(3);
     for (int i = 0; i < 20000; i++) {
         uint64_t value = i < 64 ? (uint64_t)1 << i : random_bits() >> i % 64;
@@ -247,9 +240,8 @@ static void integers_keep_all_their_bits(void **state)
     }
 }
 
-static void parsing_stops_where_the_number_does(void **state)
+static void parsing_stops_where_the_number_does(void **)
 {
-    (void)state;
     static const struct {
         const char *text;
         int used; /* 0 if there is no number */
@@ -266,7 +258,7 @@ static void parsing_stops_where_the_number_does(void **state)
                  {" 1", 0, 0}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const char *start = cases[i].text, *end = start + strlen(start);
-        const char *stop = cases[i].used ? start + cases[i].used : NULL;
+        const char *stop = cases[i].used ? start + cases[i].used : nullptr;
         double wide = 0;
         float narrow = 0;
         assert_ptr_equal(number_parse_double(start, end, &wide), stop);
@@ -288,5 +280,5 @@ int main(void)
         cmocka_unit_test(integers_keep_all_their_bits),
         cmocka_unit_test(parsing_stops_where_the_number_does),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -22,21 +22,22 @@ static const char *shown(int to, int from, bool is_slow, uint64_t total)
         progress.next_drawing = 0;
     progress_add(&progress, 3 << 20);
     progress_finish(&progress);
-    dup2(saved, STDERR_FILENO);
+    assert_true(saved >= 0 && dup2(saved, STDERR_FILENO) >= 0);
     close(saved);
 
     assert_int_equal(write(to, "$", 1), 1);
     size_t size = 0;
-    do
+    for (; size + 1 < sizeof text; size++) {
         assert_int_equal(read(from, text + size, 1), 1);
-    while (text[size] != '$' && ++size + 1 < sizeof text);
+        if (text[size] == '$')
+            break;
+    }
     text[size] = '\0';
     return text;
 }
 
-static void only_slow_work_shows_on_a_terminal(void **state)
+static void only_slow_work_shows_on_a_terminal(void **)
 {
-    (void)state;
     int master = posix_openpt(O_RDWR | O_NOCTTY);
     assert_true(master >= 0 && unlockpt(master) == 0);
     int terminal = open(ptsname(master), O_RDWR | O_NOCTTY);
@@ -49,9 +50,8 @@ static void only_slow_work_shows_on_a_terminal(void **state)
     close(master);
 }
 
-static void nothing_shows_in_a_pipe(void **state)
+static void nothing_shows_in_a_pipe(void **)
 {
-    (void)state;
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     assert_string_equal(shown(ends[1], ends[0], true, 4 << 20), "");
@@ -63,5 +63,5 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(only_slow_work_shows_on_a_terminal),
                                        cmocka_unit_test(nothing_shows_in_a_pipe)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

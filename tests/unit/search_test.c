@@ -11,11 +11,17 @@
 
 #ifdef __x86_64__
 #pragma GCC diagnostic ignored "-Wpsabi"
-#define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
-/* SIMDe 0.7.4 gives this alias the wrong arguments. */
-#undef _mm512_madd_epi16
+/* SIMDe 0.7.4's own aliases clash with current compilers' headers. */
+#define __m512i simde__m512i
+#define _mm512_cmp_ps_mask simde_mm512_cmp_ps_mask
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+#define _mm512_maddubs_epi16 simde_mm512_maddubs_epi16
+#define _mm512_set1_epi16 simde_mm512_set1_epi16
+#define _mm512_set1_ps simde_mm512_set1_ps
+#ifndef _CMP_GE_OQ
+#define _CMP_GE_OQ SIMDE_CMP_GE_OQ
+#endif
 #define KERNEL_TARGET
 #define KERNEL_IS_SUPPORTED true
 #include "table/search_kernel_avx512.c" // NOLINT(bugprone-suspicious-include): rebuilt on SIMDe
@@ -133,10 +139,9 @@ static void the_similarity_lies_within_the_bounds(void **state)
 }
 
 #define KERNEL_TEST(label, kernel)                                                                 \
-    {                                                                                              \
-        .name = "the similarity lies within the bounds of " label,                                 \
-        .test_func = the_similarity_lies_within_the_bounds, .initial_state = (void *)&(kernel)     \
-    }
+    {.name = "the similarity lies within the bounds of " label,                                    \
+     .test_func = the_similarity_lies_within_the_bounds,                                           \
+     .initial_state = (void *)&(kernel)}
 
 int main(void)
 {
@@ -147,5 +152,5 @@ int main(void)
         KERNEL_TEST("the emulated AVX-512 kernel", kernel_avx512),
 #endif
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -41,9 +41,8 @@ static uint64_t position_of(const struct selection *selection, const uint64_t *s
     return position;
 }
 
-static void a_run_splits_into_few_hyperslabs_that_cover_it_in_order(void **state)
+static void a_run_splits_into_few_hyperslabs_that_cover_it_in_order(void **)
 {
-    (void)state;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t shape[MAX_RANK];
         int rank = (int)below(LARGEST_RANK + 1);
@@ -71,9 +70,8 @@ static char *random_bytes(size_t size)
     return bytes;
 }
 
-static void a_strided_selection_is_copied_densely(void **state)
+static void a_strided_selection_is_copied_densely(void **)
 {
-    (void)state;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t shape[MAX_RANK];
         struct selection selection = {.rank = (int)below(LARGEST_RANK + 1)};
@@ -86,7 +84,7 @@ static void a_strided_selection_is_copied_densely(void **state)
             selection.axes[i] = (struct range){start, most - below(2) * below(most), step};
         }
         char *copy = allocate(selection_count(&selection), size);
-        selection_copy(size, source, shape, &selection, copy, NULL, NULL);
+        selection_copy(size, source, shape, &selection, copy, nullptr, nullptr);
         for (uint64_t i = 0; i < selection_count(&selection); i++)
             assert_memory_equal(copy + i * size, source + position_of(&selection, shape, i) * size,
                                 size);
@@ -95,9 +93,8 @@ static void a_strided_selection_is_copied_densely(void **state)
     }
 }
 
-static void reversed_strides_transpose(void **state)
+static void reversed_strides_transpose(void **)
 {
-    (void)state;
     for (int round = 0; round < ROUNDS; round++) {
         struct box_copy box = {.rank = 1 + (int)below(LARGEST_RANK), .item_size = 1 << below(5)};
         uint64_t total = random_shape(box.rank, box.count);
@@ -131,5 +128,5 @@ int main(void)
         cmocka_unit_test(a_strided_selection_is_copied_densely),
         cmocka_unit_test(reversed_strides_transpose),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,12 +18,11 @@ static void append_random_number(struct buffer *line)
         buffer_printf(line, "e%ld", random() % 20 - 10);
 }
 
-static void values_round_as_strtof_does(void **state)
+static void values_round_as_strtof_does(void **)
 {
-    (void)state;
     float parsed[500];
     struct text_layout layout = {.dimensions = COUNT_OF(parsed), .separator = ' '};
-    struct buffer line = {0};
+    struct buffer line = {};
     srandom(1);
     for (int round = 0; round < 2000; round++) {
         line.size = 0;
@@ -58,13 +57,12 @@ static void check_taken(taker *take, struct span line, size_t plain)
     assert_int_equal(rest.size, line.data + line.size - next);
 }
 
-static void a_run_of_decimals_ends_before_any_other_field(void **state)
+static void a_run_of_decimals_ends_before_any_other_field(void **)
 {
-    (void)state;
     static const char *const others[] = {
         "",    "-",   ".",     "0.5 ", " 0.5",   "0.5x",       "0.:",        "0./",        ":.5",
         "/.5", "0/5", "--0.5", "0.5.", "0.\xb5", "0.1234567x", "0.x2345678", "0.x12345678"};
-    struct buffer line = {0};
+    struct buffer line = {};
     srandom(3);
     for (size_t plain = 0; plain < 1400; plain++) {
         line.size = 0;
@@ -84,9 +82,8 @@ static void a_run_of_decimals_ends_before_any_other_field(void **state)
     buffer_free(&line);
 }
 
-static void fields_are_counted_at_every_length(void **state)
+static void fields_are_counted_at_every_length(void **)
 {
-    (void)state;
     char line[5000];
     srandom(2);
     for (size_t size = 1; size <= sizeof line; size += 1 + size / 100) {
@@ -107,5 +104,5 @@ int main(void)
         cmocka_unit_test(values_round_as_strtof_does),
         cmocka_unit_test(a_run_of_decimals_ends_before_any_other_field),
         cmocka_unit_test(fields_are_counted_at_every_length)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

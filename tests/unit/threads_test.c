@@ -44,9 +44,8 @@ static int consume(void *context, size_t index)
     return 0;
 }
 
-static void a_pipeline_consumes_in_order_all_that_comes_before_its_first_failure(void **state)
+static void a_pipeline_consumes_in_order_all_that_comes_before_its_first_failure(void **)
 {
-    (void)state;
     for (size_t failing_from = 0; failing_from <= STEPS; failing_from += 2) {
         struct line line = {.failing_from = failing_from};
         int status = threads_pipeline(STEPS, WINDOW, produce, consume, &line);
@@ -54,7 +53,7 @@ static void a_pipeline_consumes_in_order_all_that_comes_before_its_first_failure
         assert_int_equal(line.consumed, failing_from);
         assert_int_equal(line.out_of_order, 0);
         if (status < 0)
-            assert_int_equal(strtoul(error_text() + strlen("step "), NULL, 10), failing_from);
+            assert_int_equal(strtoul(error_text() + strlen("step "), nullptr, 10), failing_from);
     }
 }
 
@@ -66,14 +65,13 @@ static int count_and_cancel(void *context, size_t index)
     return 0;
 }
 
-static void cancelling_stops_every_thread_of_a_loop(void **state)
+static void cancelling_stops_every_thread_of_a_loop(void **)
 {
-    (void)state;
-    struct work work = {0};
+    struct work work = {};
     atomic_size_t done = 0;
     work_bind(&work);
     assert_int_equal(threads_for(SIZE_MAX / 2, count_and_cancel, &done), -EINTR);
-    work_bind(NULL);
+    work_bind(nullptr);
     assert_in_range(done, 1, 10 + THREADS);
 }
 
@@ -99,9 +97,8 @@ static unsigned await_count(const atomic_uint *count, unsigned wanted)
     return *count;
 }
 
-static void one_thread_feeds_until_the_rest_are_hurried_in(void **state)
+static void one_thread_feeds_until_the_rest_are_hurried_in(void **)
 {
-    (void)state;
     static struct meeting meeting;
     for (int i = 0; i < THREADS; i++)
         assert_true(threads_feed(attend, &meeting));
@@ -116,9 +113,8 @@ static void one_thread_feeds_until_the_rest_are_hurried_in(void **state)
     assert_int_equal(in_a_hurry, THREADS);
 }
 
-static void submitted_tasks_run_side_by_side(void **state)
+static void submitted_tasks_run_side_by_side(void **)
 {
-    (void)state;
     static struct meeting meeting;
     for (int i = 0; i < THREADS; i++)
         assert_true(threads_submit(attend, &meeting));
@@ -132,19 +128,18 @@ static void *count_cores(void *out)
 {
     cpu_set_t allowed;
     *(int *)out = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
-    return NULL;
+    return nullptr;
 }
 
-static void only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it(void **state)
+static void only_one_of_two_cores_is_a_home_and_new_threads_do_not_inherit_it(void **)
 {
-    (void)state;
     int cores, kept, inherited, freed;
     count_cores(&cores);
     home_core_keep(true);
     count_cores(&kept);
     pthread_t thread;
     assert_int_equal(threads_spawn(&thread, count_cores, &inherited), 0);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     home_core_keep(false);
     count_cores(&freed);
     assert_int_equal(kept, cores == 2 ? 1 : cores);
@@ -163,13 +158,12 @@ static void *hog_home_core(void *context)
     rival->is_home = true;
     while (!rival->is_over)
         continue;
-    return NULL;
+    return nullptr;
 }
 
-static void giving_way_rests_once_a_rival_has_taken_a_turn(void **state)
+static void giving_way_rests_once_a_rival_has_taken_a_turn(void **)
 {
-    (void)state;
-    struct rival rival = {0};
+    struct rival rival = {};
     pthread_t thread;
     assert_int_equal(threads_spawn(&thread, hog_home_core, &rival), 0);
     home_core_keep(true);
@@ -182,7 +176,7 @@ static void giving_way_rests_once_a_rival_has_taken_a_turn(void **state)
     getrusage(RUSAGE_THREAD, &after);
     rival.is_over = true;
     home_core_keep(false);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     assert_in_range(after.ru_nivcsw - before.ru_nivcsw, 0, 50);
 }
 
@@ -216,17 +210,15 @@ static int look_up(void *context, size_t index)
     return is_right ? 0 : -EIO;
 }
 
-static void an_entry_that_fits_is_filled_once_however_many_ask(void **state)
+static void an_entry_that_fits_is_filled_once_however_many_ask(void **)
 {
-    (void)state;
     struct lookups lookups = {.owner = cache_new_owner(), .keys = 16};
     assert_int_equal(threads_for(5000, look_up, &lookups), 0);
     assert_int_equal(lookups.fills, 16);
 }
 
-static void the_cache_stays_within_its_limit(void **state)
+static void the_cache_stays_within_its_limit(void **)
 {
-    (void)state;
     struct lookups lookups = {.owner = cache_new_owner(), .keys = 100};
     assert_int_equal(threads_for(5000, look_up, &lookups), 0);
     assert_int_equal(stats_get(COUNT_CACHE_PEAK_BYTES), 4 * MIB);
@@ -248,7 +240,7 @@ int main(void)
         cmocka_unit_test(an_entry_that_fits_is_filled_once_however_many_ask),
         cmocka_unit_test(the_cache_stays_within_its_limit),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     threads_stop();
     return failures;
 }

@@ -32,9 +32,8 @@ static struct dtype *keep(struct dtype *type)
     return type;
 }
 
-static int release(void **state)
+static int release(void **)
 {
-    (void)state;
     for (size_t i = 0; i < arrays.size / sizeof(struct array *); i++)
         array_unref(((struct array **)arrays.data)[i]);
     for (size_t i = 0; i < types.size / sizeof(struct dtype *); i++)
@@ -43,7 +42,7 @@ static int release(void **state)
     buffer_free(&arrays);
     buffer_free(&output);
     arena_free(&memory);
-    style = (struct text_style){0};
+    style = (struct text_style){};
     return 0;
 }
 
@@ -73,7 +72,7 @@ static struct array *array_of(struct dtype *type, int rank, const uint64_t *shap
                               const void *values)
 {
     struct array *array;
-    OK(array_in_memory(type, rank, shape, values, NULL, &array));
+    OK(array_in_memory(type, rank, shape, values, nullptr, &array));
     buffer_append(&arrays, &array, sizeof(struct array *));
     return array;
 }
@@ -117,9 +116,8 @@ static const char *shown(struct array *array, const char *view)
     return buffer_text(&output);
 }
 
-static void a_missing_number_is_never_a_false_value(void **state)
+static void a_missing_number_is_never_a_false_value(void **)
 {
-    (void)state;
     struct dtype *type = around(DTYPE_OPTIONAL, dtype_number(DTYPE_INT, 1));
     struct array *array = array_of(type, SHAPE(3), (int8_t[]){-7, 1, 0, 0, 0, 1});
     assert_string_equal(shown(array, "csv"), "-7\n\"\"\n0\n");
@@ -135,9 +133,8 @@ static void a_missing_number_is_never_a_false_value(void **state)
     assert_string_equal(buffer_text(&output), "float64");
 }
 
-static void a_masked_integer_is_never_rounded(void **state)
+static void a_masked_integer_is_never_rounded(void **)
 {
-    (void)state;
     struct __attribute__((packed)) {
         int64_t value;
         char is_present;
@@ -149,13 +146,12 @@ static void a_masked_integer_is_never_rounded(void **state)
     assert_string_equal(shown(both, "csv"), "-9223372036854775808\n9007199254740993\n");
 }
 
-static void a_missing_label_is_empty(void **state)
+static void a_missing_label_is_empty(void **)
 {
-    (void)state;
     struct __attribute__((packed)) {
         struct span label;
         char has_label, flag, has_flag;
-    } rows[] = {{{"T cell", 6}, 1, 0, 0}, {{NULL, 0}, 0, 1, 1}};
+    } rows[] = {{{"T cell", 6}, 1, 0, 0}, {{nullptr, 0}, 0, 1, 1}};
     struct dtype *type = pair(around(DTYPE_OPTIONAL, dtype_string()),
                               around(DTYPE_OPTIONAL, dtype_number(DTYPE_BOOL, 1)));
     struct array *array = array_of(type, SHAPE(2), rows);
@@ -168,9 +164,8 @@ static void a_missing_label_is_empty(void **state)
     assert_string_equal(shown(array, "tsv"), "T cell\t\n\t1\n");
 }
 
-static void fixed_strings_lose_only_their_padding(void **state)
+static void fixed_strings_lose_only_their_padding(void **)
 {
-    (void)state;
     struct dtype *type;
     OK(dtype_new_bytes(DTYPE_CHARS, 20, &type));
     keep(type);
@@ -185,18 +180,16 @@ static void fixed_strings_lose_only_their_padding(void **state)
     }
 }
 
-static void a_vector_can_be_one_line(void **state)
+static void a_vector_can_be_one_line(void **)
 {
-    (void)state;
     struct array *array = array_of(dtype_number(DTYPE_FLOAT, 4), SHAPE(3), (float[]){1, -0.1F, 30});
     style.one_line = true;
     assert_string_equal(shown(array, "txt"), "1.0 -0.1 30.0\n");
     assert_string_equal(shown(array, "csv"), "1.0,-0.1,30.0\n");
 }
 
-static void bfloat16_is_widened_only_for_numpy(void **state)
+static void bfloat16_is_widened_only_for_numpy(void **)
 {
-    (void)state;
     const uint16_t bits[] = {0x3dcd, 0xc040};
     struct array *array = array_of(dtype_number(DTYPE_BFLOAT, 2), SHAPE(2), bits);
     assert_string_equal(shown(array, "csv"), "0.1\n-3.0\n");
@@ -204,9 +197,8 @@ static void bfloat16_is_widened_only_for_numpy(void **state)
     assert_memory_equal(shown(array, "npy") + 128, ((float[]){0.10009765625F, -3}), 8);
 }
 
-static void hostile_shapes_are_refused_at_once(void **state)
+static void hostile_shapes_are_refused_at_once(void **)
 {
-    (void)state;
     struct dtype *byte = dtype_number(DTYPE_UINT, 1);
     assert_string_equal(shown(array_of(byte, SHAPE(2, 2, 0, 9), ""), "json"),
                         "[[[],[]],[[],[]]]\n");
@@ -216,9 +208,9 @@ static void hostile_shapes_are_refused_at_once(void **state)
     struct array *wide = array_of(pair(byte, shaped(byte, SHAPE(1 << 23))), SHAPE(0), "");
     assert_int_equal(render(wide, "csv", 1), -EFBIG);
 
-    struct properties list = {0};
+    struct properties list = {};
     properties_add(&list, "empty", empty);
-    properties_add(&list, "null", NULL);
+    properties_add(&list, "null", nullptr);
     output.size = 0;
     OK(json_append_properties(&output, &list, 0));
     properties_free(&list);
@@ -226,9 +218,8 @@ static void hostile_shapes_are_refused_at_once(void **state)
     assert_true(span_ends_with(buffer_span(&output), "\"},\n  \"null\": null\n}"));
 }
 
-static void types_have_names_and_zarr_descriptions(void **state)
+static void types_have_names_and_zarr_descriptions(void **)
 {
-    (void)state;
     struct dtype *type = pair(around(DTYPE_COMPLEX, dtype_number(DTYPE_INT, 2)),
                               shaped(dtype_number(DTYPE_BOOL, 1), SHAPE(3)));
     numpy_append_descr(&output, type, NUMPY_JSON);
@@ -253,9 +244,8 @@ static void fill_text(char *text, size_t size)
         text[i] = (char)(below(8) ? 'a' : awkward[below(sizeof awkward)]);
 }
 
-static void escapes_can_be_undone(void **state)
+static void escapes_can_be_undone(void **)
 {
-    (void)state;
     srand48(1);
     for (int round = 0; round < 20000; round++) {
         char text[50];
@@ -276,7 +266,7 @@ static struct dtype *random_number(void)
 {
     static const enum dtype_kind kinds[] = {DTYPE_INT, DTYPE_UINT, DTYPE_FLOAT, DTYPE_BFLOAT,
                                             DTYPE_BOOL};
-    struct dtype *type = NULL;
+    struct dtype *type = nullptr;
     while (!type) {
         enum dtype_kind kind = kinds[below(COUNT_OF(kinds))];
         type = dtype_number(kind, (size_t)1 << below(4));
@@ -366,7 +356,7 @@ static void check_view(struct array *array, const char *view)
     assert_true(span_equal(buffer_span(&output), (struct span){whole, size}));
     if (strcmp(view, "json") == 0) {
         json_t *parsed = json_loadb(
-            whole, size, JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+            whole, size, JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, nullptr);
         assert_non_null(parsed);
         json_decref(parsed);
     }
@@ -404,7 +394,7 @@ int main(void)
         cmocka_unit_test_teardown(escapes_can_be_undone, release),
         cmocka_unit_test_teardown(runs_of_any_type_join_up_and_json_is_valid, release),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     threads_stop();
     return failures;
 }

@@ -29,7 +29,7 @@ static struct slot {
         static void *_Atomic next;                                                                 \
         if (!next)                                                                                 \
             next = dlsym(RTLD_NEXT, #name);                                                        \
-        (__typeof__(name) *)next;                                                                  \
+        (typeof(name) *)next;                                                                      \
     })
 
 /* The thread's own clock stands still while it is preempted, as it often is on few cores. */
@@ -94,21 +94,22 @@ int pthread_mutex_unlock(pthread_mutex_t *mutex)
 int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
 {
     end_holding(mutex);
-    return begin_holding(mutex, NULL, NEXT(pthread_cond_wait)(cond, mutex));
+    return begin_holding(mutex, nullptr, NEXT(pthread_cond_wait)(cond, mutex));
 }
 
 int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex,
                            const struct timespec *abstime)
 {
     end_holding(mutex);
-    return begin_holding(mutex, NULL, NEXT(pthread_cond_timedwait)(cond, mutex, abstime));
+    return begin_holding(mutex, nullptr, NEXT(pthread_cond_timedwait)(cond, mutex, abstime));
 }
 
 int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock_id,
                            const struct timespec *abstime)
 {
     end_holding(mutex);
-    return begin_holding(mutex, NULL, NEXT(pthread_cond_clockwait)(cond, mutex, clock_id, abstime));
+    return begin_holding(mutex, nullptr,
+                         NEXT(pthread_cond_clockwait)(cond, mutex, clock_id, abstime));
 }
 
 /* What reading the clock adds to each time that a mutex is held. */

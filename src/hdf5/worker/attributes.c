@@ -19,8 +19,8 @@ static int put_value(struct source *source, hid_t attribute, struct buffer *out)
 {
     hid_t space = H5Aget_space(attribute);
     hid_t stored_type = H5Aget_type(attribute);
-    struct type *type = NULL;
-    struct buffer values = {0};
+    struct type *type = nullptr;
+    struct buffer values = {};
     uint64_t count;
     int status = values_put_contents(space, stored_type, out, &type, &count);
     if (status == 0)
@@ -45,10 +45,8 @@ static void put_attribute(struct request request, hid_t object, const char *name
     library_release(attribute);
 }
 
-static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *facts,
-                              void *context)
+static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *, void *context)
 {
-    (void)facts;
     struct walk *walk = context;
     report_step();
     wire_put_text(walk->request.out, name);
@@ -72,7 +70,7 @@ int answer_attributes(struct request request)
     struct kept *kept;
     TRY(source_keep(request.source, request.address, &kept));
     hid_t object = kept->object;
-    if (H5Aiterate2(object, order_of(object), H5_ITER_INC, NULL, visit_attribute, &walk) < 0)
+    if (H5Aiterate2(object, order_of(object), H5_ITER_INC, nullptr, visit_attribute, &walk) < 0)
         return fail_library("its attributes are damaged, or too new for this libhdf5");
     return 0;
 }
@@ -80,12 +78,12 @@ int answer_attributes(struct request request)
 void attributes_put_if_small(struct source *source, uint64_t address, hid_t object,
                              struct buffer *out)
 {
-    struct buffer found = {0};
-    struct walk walk = {{source, address, NULL, &found}, true, SMALL_ATTRIBUTES};
+    struct buffer found = {};
+    struct walk walk = {{source, address, nullptr, &found}, true, SMALL_ATTRIBUTES};
     H5O_info_t facts;
     if (H5Oget_info2(object, &facts, H5O_INFO_NUM_ATTRS) >= 0 && facts.num_attrs > 0 &&
         facts.num_attrs <= FEW_ATTRIBUTES &&
-        H5Aiterate2(object, order_of(object), H5_ITER_INC, NULL, visit_attribute, &walk) == 0 &&
+        H5Aiterate2(object, order_of(object), H5_ITER_INC, nullptr, visit_attribute, &walk) == 0 &&
         buffer_status(&found) == 0) {
         wire_put(out, address);
         wire_put_span(out, buffer_span(&found));

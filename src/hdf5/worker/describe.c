@@ -71,7 +71,7 @@ int answer_describe(struct request request)
     return status;
 }
 
-/* `attributes` is NULL unless they are wanted. */
+/* `attributes` is nullptr unless they are wanted. */
 static int describe_member(struct source *source, uint64_t address, struct lookalikes *lookalikes,
                            struct buffer *out, struct buffer *attributes)
 {
@@ -94,8 +94,8 @@ int answer_batch(struct request request)
     bool wants_attributes = wire_take(request.arguments);
     size_t room = wire_take(request.arguments);
     size_t count = wire_take_count(request.arguments);
-    struct buffer description = {0}, attributes = {0};
-    struct lookalikes lookalikes = {0};
+    struct buffer description = {}, attributes = {};
+    struct lookalikes lookalikes = {};
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         uint64_t address = wire_take(request.arguments);
@@ -104,7 +104,7 @@ int answer_batch(struct request request)
         description.size = 0;
         if (address != ROOT_ADDRESS && reserved < room)
             status = describe_member(request.source, address, &lookalikes, &description,
-                                     wants_attributes ? &attributes : NULL);
+                                     wants_attributes ? &attributes : nullptr);
         if (reserved + description.size > room)
             description.size = 0;
         wire_put_span(request.out, buffer_span(&description));

@@ -42,12 +42,11 @@ static herr_t refuse(const char *cause)
     return -1;
 }
 
-static H5FD_t *open_file(const char *name, unsigned flags, hid_t list, haddr_t most)
+static H5FD_t *open_file(const char *, unsigned, hid_t, haddr_t)
 {
-    (void)name, (void)flags, (void)list, (void)most;
-    struct driver_file *file = offered ? malloc(sizeof *file) : NULL;
+    struct driver_file *file = offered ? malloc(sizeof *file) : nullptr;
     if (!file)
-        return NULL;
+        return nullptr;
     *file = *offered;
     return &file->base;
 }
@@ -65,31 +64,27 @@ static int compare_files(const H5FD_t *a, const H5FD_t *b)
     return (first > second) - (first < second);
 }
 
-static herr_t query_features(const H5FD_t *file, unsigned long *features)
+static herr_t query_features(const H5FD_t *, unsigned long *features)
 {
-    (void)file;
     *features = H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO;
     return 0;
 }
 
 /* A writer that flushes one dataset leaves the file's end in the superblock as it was. */
-static haddr_t get_allocated_end(const H5FD_t *base, H5FD_mem_t kind)
+static haddr_t get_allocated_end(const H5FD_t *base, H5FD_mem_t)
 {
-    (void)kind;
     const struct driver_file *file = (const struct driver_file *)base;
     return MAX(file->allocated_end, file->size);
 }
 
-static herr_t set_allocated_end(H5FD_t *file, H5FD_mem_t kind, haddr_t end)
+static herr_t set_allocated_end(H5FD_t *file, H5FD_mem_t, haddr_t end)
 {
-    (void)kind;
     ((struct driver_file *)file)->allocated_end = end;
     return 0;
 }
 
-static haddr_t get_size(const H5FD_t *file, H5FD_mem_t kind)
+static haddr_t get_size(const H5FD_t *file, H5FD_mem_t)
 {
-    (void)kind;
     return ((const struct driver_file *)file)->size;
 }
 
@@ -116,10 +111,9 @@ static int read_through_blocks(const struct driver_file *file, uint64_t offset, 
     return 0;
 }
 
-static herr_t read_file(H5FD_t *base, H5FD_mem_t kind, hid_t list, haddr_t offset, size_t size,
+static herr_t read_file(H5FD_t *base, H5FD_mem_t kind, hid_t, haddr_t offset, size_t size,
                         void *out)
 {
-    (void)list;
     const struct driver_file *file = (struct driver_file *)base;
     if (out == &probe) {
         probe = (struct chunk_place){.offset = offset, .size = size, .state = CHUNK_STORED};
@@ -140,23 +134,19 @@ static herr_t read_file(H5FD_t *base, H5FD_mem_t kind, hid_t list, haddr_t offse
     return status < 0 ? refuse(error_text()) : 0;
 }
 
-static herr_t write_file(H5FD_t *file, H5FD_mem_t kind, hid_t list, haddr_t offset, size_t size,
-                         const void *data)
+static herr_t write_file(H5FD_t *, H5FD_mem_t, hid_t, haddr_t, size_t, const void *)
 {
-    (void)file, (void)kind, (void)list, (void)offset, (void)size, (void)data;
     return refuse("slabfs never writes to a source");
 }
 
 /* libhdf5 looks for the mark of an unfinished writer only if the driver can lock. */
-static herr_t pretend_to_lock(H5FD_t *file, hbool_t for_writing)
+static herr_t pretend_to_lock(H5FD_t *, hbool_t)
 {
-    (void)file, (void)for_writing;
     return 0;
 }
 
-static herr_t pretend_to_unlock(H5FD_t *file)
+static herr_t pretend_to_unlock(H5FD_t *)
 {
-    (void)file;
     return 0;
 }
 
@@ -203,8 +193,8 @@ int driver_start(void)
     hid_t driver = H5FDregister(&driver_class);
     access_list = H5Pcreate(H5P_FILE_ACCESS);
     /* One attempt at each checksum: a file that changes under us becomes a new version anyway. */
-    if (driver < 0 || H5Pset_driver(access_list, driver, NULL) < 0 || limit_metadata_cache() < 0 ||
-        H5Pset_metadata_read_attempts(access_list, 1) < 0)
+    if (driver < 0 || H5Pset_driver(access_list, driver, nullptr) < 0 ||
+        limit_metadata_cache() < 0 || H5Pset_metadata_read_attempts(access_list, 1) < 0)
         return fail_library("cannot register the file driver");
     return 0;
 }
@@ -236,7 +226,7 @@ int driver_open(int descriptor, uint64_t size, hid_t *file)
         offer.serial = ++serial;
         *file = H5Fopen(DRIVER_FILE_NAME, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access_list);
     }
-    offered = NULL;
+    offered = nullptr;
     return *file < 0 ? status : 0;
 }
 

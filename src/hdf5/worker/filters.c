@@ -14,7 +14,7 @@ struct stage {
 
 static size_t decode(struct filter filter, unsigned flags, size_t size, size_t *room, void **data)
 {
-    void *decoded = NULL;
+    void *decoded = nullptr;
     size_t decoded_size = 0;
     if (!(flags & H5Z_FLAG_REVERSE))
         return 0;
@@ -37,8 +37,8 @@ static size_t decode(struct filter filter, unsigned flags, size_t size, size_t *
     {                                                                                              \
         return decode((struct filter){id, count, parameters}, flags, size, room, data);            \
     }                                                                                              \
-    static const H5Z_class2_t name##_class = {H5Z_CLASS_T_VERS, id, 0, 1, #name, NULL, NULL,       \
-                                              name##_decode}
+    static const H5Z_class2_t name##_class = {                                                     \
+        H5Z_CLASS_T_VERS, id, 0, 1, #name, nullptr, nullptr, name##_decode}
 
 DEFINE_DECODER(bzip2, 307);
 DEFINE_DECODER(lzf, 32000);
@@ -63,7 +63,7 @@ static int get_stage(hid_t creation, int index, struct stage *stage)
     size_t count = MAX_FILTER_PARAMETERS;
     stage->name[0] = '\0';
     H5Z_filter_t id = H5Pget_filter2(creation, (unsigned)index, &flags, &count, stage->parameters,
-                                     sizeof stage->name, stage->name, NULL);
+                                     sizeof stage->name, stage->name, nullptr);
     if (id < 0)
         return fail_library("its list of filters is damaged");
     stage->filter =

@@ -29,7 +29,7 @@ bool library_blames(const char *words)
 {
     char cause[CAUSE_SIZE] = "";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
-    return strstr(cause, words) != NULL;
+    return strstr(cause, words) != nullptr;
 }
 
 void library_release(hid_t identifier)

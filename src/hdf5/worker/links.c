@@ -38,9 +38,8 @@ static uint64_t address_of(const H5L_info_t *link)
     return link->u.address == ROOT_ADDRESS ? HADDR_UNDEF : link->u.address;
 }
 
-static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
+static herr_t visit_link(hid_t, const char *name, const H5L_info_t *link, void *context)
 {
-    (void)group;
     struct walk *walk = context;
     if (++walk->count > walk->most)
         return H5_ITER_STOP;
@@ -84,7 +83,7 @@ int links_put_listing(struct source *source, hid_t group, uint64_t most, struct 
     uint64_t most_possible = source->size / SMALLEST_STORED_LINK;
     struct walk walk = {.most = MIN(most, most_possible)};
     /* Any order but the native one makes libhdf5 load and sort every link before the first. */
-    herr_t result = H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &walk);
+    herr_t result = H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, visit_link, &walk);
     int status = result < 0 ? fail_library("the group is damaged") : 0;
     if (walk.count > most_possible)
         status = fail(EIO, "the group is damaged: its list of members never ends");
@@ -110,12 +109,12 @@ static int put_link_value(hid_t group, const char *name, const H5L_info_t *link,
     char *value = allocate(size + 2, 1);
     if (!value)
         return -ENOMEM;
-    const char *file = NULL;
+    const char *file = nullptr;
     const char *path = value;
     int status = 0;
     if (H5Lget_val(group, name, value, size, H5P_DEFAULT) < 0 ||
         (link->type == H5L_TYPE_EXTERNAL &&
-         H5Lunpack_elink_val(value, size, NULL, &file, &path) < 0))
+         H5Lunpack_elink_val(value, size, nullptr, &file, &path) < 0))
         status = fail_library("the link is damaged");
     if (file)
         wire_put_text(out, file);

@@ -113,7 +113,7 @@ void lookalikes_learn(struct lookalikes *lookalikes, const struct header *header
 {
     if (header->size == 0)
         return;
-    struct buffer ends = {0};
+    struct buffer ends = {};
     put_start(header, &ends);
     size_t start = ends.size;
     put_end(header, &ends);

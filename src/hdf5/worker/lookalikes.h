@@ -19,7 +19,7 @@ struct header {
     char bytes[MOST_HEADER_BYTES];
 };
 
-/* Of one file. Start from {0}. */
+/* Of one file. Start from {}. */
 struct lookalikes {
     size_t count; /* ever; the oldest are overwritten */
     struct lookalike {

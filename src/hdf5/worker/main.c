@@ -35,7 +35,7 @@ static int handle(struct wire in, struct buffer *reply)
     for (size_t count = wire_take_count(&in); count > 0; count--)
         sources_remove(wire_take(&in));
     enum request_kind kind = wire_take_at_most(&in, REQUEST_KINDS - 1);
-    uint64_t serials[MAX_REQUEST_FILES] = {0};
+    uint64_t serials[MAX_REQUEST_FILES] = {};
     size_t count = wire_take_at_most(&in, MAX_REQUEST_FILES);
     for (size_t i = 0; i < count; i++)
         TRY(take_file(&in, &serials[i]));
@@ -51,8 +51,8 @@ static int handle(struct wire in, struct buffer *reply)
 
 static int serve(struct channel *channel)
 {
-    struct buffer request = {0};
-    struct buffer reply = {0};
+    struct buffer request = {};
+    struct buffer reply = {};
     int result = REQUEST_NOTHING;
     while (result >= 0 && result != REQUEST_EXIT) {
         request.size = reply.size = 0;
@@ -88,7 +88,7 @@ static int run_reader(void)
     report_start(channel.memory);
     /* We close every file ourselves, and libhdf5's own clean-up can spin after damage. */
     H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     TRY(driver_start());
     TRY(filters_start());
     TRY(values_start());

@@ -78,7 +78,7 @@ static int put_region(hid_t space, struct buffer *out)
 static int put_name(ssize_t (*get)(hid_t, size_t, char *, size_t), hid_t creation, size_t index,
                     struct buffer *out)
 {
-    ssize_t length = get(creation, index, NULL, 0);
+    ssize_t length = get(creation, index, nullptr, 0);
     if (length < 0)
         return fail_library("a mapping is damaged");
     char *name = allocate((size_t)length + 1, 1);
@@ -93,7 +93,7 @@ static int put_name(ssize_t (*get)(hid_t, size_t, char *, size_t), hid_t creatio
 int mappings_put_virtual(struct source *source, hid_t creation, const struct type *type,
                          struct buffer *out)
 {
-    struct buffer fill = {0};
+    struct buffer fill = {};
     int status = values_of_fill(source, creation, type, &fill);
     wire_put_span(out, buffer_span(&fill));
     buffer_free(&fill);

@@ -34,10 +34,9 @@ static inline __attribute__((always_inline)) void widen(struct narrowing how, si
     }
 }
 
-static herr_t convert(hid_t from, hid_t to, H5T_cdata_t *call, size_t count, size_t stride,
-                      size_t background_stride, void *values, void *background, hid_t transfer)
+static herr_t convert(hid_t from, hid_t to, H5T_cdata_t *call, size_t count, size_t stride, size_t,
+                      void *values, void *, hid_t)
 {
-    (void)background_stride, (void)background, (void)transfer;
     if (call->command == H5T_CONV_INIT)
         return applies(from, to) ? 0 : -1;
     if (call->command != H5T_CONV_CONV)

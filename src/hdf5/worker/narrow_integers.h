@@ -3,7 +3,5 @@
  * big-endian one at offset 0, which loses the sign and keeps the padding. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Has libhdf5 use our conversion from now on, wherever it applies. False if that fails. */
 bool narrow_integers_register(void);

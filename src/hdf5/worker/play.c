@@ -55,7 +55,7 @@ static int take_steps(struct play *play, struct wire script)
 
 void play_script(const uint64_t *serials, size_t count, struct wire script, struct buffer *reply)
 {
-    struct play play = {0};
+    struct play play = {};
     wire_begin_outcome(reply);
     for (size_t i = 0; i < count; i++) {
         play.answers.size = 0;
@@ -64,7 +64,8 @@ void play_script(const uint64_t *serials, size_t count, struct wire script, stru
             /* Now, so that the next file gets libhdf5's large blocks while they are warm. */
             source_close_file(play.source);
         }
-        wire_put_span(reply, play.answers.failed ? span_of("") : buffer_span(&play.answers));
+        bool has_answers = play.answers.data && !play.answers.failed;
+        wire_put_span(reply, has_answers ? buffer_span(&play.answers) : span_of(""));
     }
     buffer_free(&play.question);
     buffer_free(&play.reply);

@@ -36,7 +36,7 @@ static int find_grid(hid_t dataset, struct grid *grid)
         return 0;
     hid_t space = H5Dget_space(dataset);
     bool is_sound = grid->rank > 0 && H5Sget_simple_extent_ndims(space) == grid->rank &&
-                    H5Sget_simple_extent_dims(space, grid->counts, NULL) >= 0;
+                    H5Sget_simple_extent_dims(space, grid->counts, nullptr) >= 0;
     library_release(space);
     for (int axis = 0; is_sound && axis < grid->rank; axis++) {
         is_sound = grid->chunk[axis] > 0;
@@ -77,7 +77,7 @@ int answer_locate(struct request request)
         TRY(multiply_sizes(total, grid.counts[axis], &total));
     bool is_empty = false;
     for (uint64_t i = 0; i < count && first + i < total; i++) {
-        hsize_t corner[H5S_MAX_RANK] = {0};
+        hsize_t corner[H5S_MAX_RANK] = {};
         uint64_t index = first + i;
         for (int axis = grid.rank - 1; axis >= 0; axis--) {
             corner[axis] = index % grid.counts[axis] * grid.chunk[axis];
@@ -122,7 +122,7 @@ static int prepare_reading(struct kept *dataset)
     TRY(find_grid(dataset->object, &grid));
     hid_t stored = H5Dget_type(dataset->object);
     size_t stored_size = H5Tget_size(stored);
-    int status = type_translate(stored, NULL, &dataset->type);
+    int status = type_translate(stored, nullptr, &dataset->type);
     library_release(stored);
     TRY(status);
     if (grid.rank == 0 || !grid.is_filtered)
@@ -148,7 +148,7 @@ static int read_selection(struct request request, struct kept *dataset)
     hid_t space = H5Dget_space(dataset->object);
     int status;
     if (H5Sget_simple_extent_ndims(space) != rank ||
-        (rank > 0 && H5Sselect_hyperslab(space, H5S_SELECT_SET, start, step, count, NULL) < 0))
+        (rank > 0 && H5Sselect_hyperslab(space, H5S_SELECT_SET, start, step, count, nullptr) < 0))
         status = fail(EIO, "its dataspace is damaged");
     else
         status = values_of_dataset(request.source, dataset->object, dataset->type,
@@ -183,7 +183,7 @@ int answer_convert(struct request request)
     TRY(source_keep(request.source, request.address, &dataset));
     hid_t stored = H5Dget_type(dataset->object);
     struct type *type;
-    int status = type_translate(stored, NULL, &type);
+    int status = type_translate(stored, nullptr, &type);
     if (status == 0)
         status = values_of_stored(stored, type, wire_take_span(request.arguments), request.out);
     type_free(type);

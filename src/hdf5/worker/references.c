@@ -26,7 +26,7 @@ static const char *find_path(const struct source *source, uint64_t address)
         if (known->address == address)
             return known->path;
     }
-    return NULL;
+    return nullptr;
 }
 
 static herr_t add_path(struct source *source, uint64_t address, const char *relative)
@@ -45,9 +45,8 @@ static herr_t add_path(struct source *source, uint64_t address, const char *rela
     return 0;
 }
 
-static herr_t visit_link(hid_t group, const char *path, const H5L_info_t *link, void *source)
+static herr_t visit_link(hid_t, const char *path, const H5L_info_t *link, void *source)
 {
-    (void)group;
     return link->type == H5L_TYPE_HARD ? add_path(source, link->u.address, path) : 0;
 }
 
@@ -77,14 +76,13 @@ static int open_revised_target(const void *element, hid_t *target)
 }
 #endif
 
-static int open_target(struct source *source, enum delivery kind, const void *element,
-                       hid_t *target)
+static int open_target(struct source *source, [[maybe_unused]] enum delivery kind,
+                       const void *element, hid_t *target)
 {
 #if H5_VERSION_GE(1, 12, 0)
     if (kind == DELIVERS_REVISED_REFERENCE)
         return open_revised_target(element, target);
 #endif
-    (void)kind;
     *target = H5Rdereference2(source->file, H5P_DEFAULT, H5R_DATASET_REGION, element);
     return *target < 0 ? fail_library("cannot follow a region reference") : 0;
 }

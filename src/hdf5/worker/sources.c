@@ -22,7 +22,7 @@ static TAILQ_HEAD(, kept) kept_objects = TAILQ_HEAD_INITIALIZER(kept_objects);
 int sources_add(uint64_t serial, int descriptor)
 {
     struct stat facts;
-    struct source *source = fstat(descriptor, &facts) < 0 ? NULL : allocate(1, sizeof *source);
+    struct source *source = fstat(descriptor, &facts) < 0 ? nullptr : allocate(1, sizeof *source);
     if (!source) {
         close(descriptor);
         return -ENOMEM;
@@ -85,7 +85,7 @@ void sources_remove(uint64_t serial)
         return;
     source_close_file(source);
     close(source->descriptor);
-    map_clear(&source->paths, NULL);
+    map_clear(&source->paths, nullptr);
     arena_free(&source->path_memory);
     TAILQ_REMOVE(&sources, source, by_age);
     free(source);

@@ -29,7 +29,7 @@ struct kept {
     struct source *source;
     uint64_t address;
     hid_t object;
-    struct type *type; /* of a dataset that is ready for reading, else NULL */
+    struct type *type; /* of a dataset that is ready for reading, else nullptr */
     uint64_t chunk_size, cache_size;
 };
 

@@ -65,7 +65,7 @@ static int put_compact(const struct dataset *dataset, struct buffer *out)
 {
     TRY(check_stored_size(dataset));
     const struct type *type = dataset->type;
-    struct buffer values = {0};
+    struct buffer values = {};
     int status = 0;
     if (!type->is_variable && dataset->count > 0 &&
         dataset->count <= MOST_INLINE_BYTES / type->size)

@@ -181,7 +181,7 @@ static int put_enum_members(struct level level, hid_t base)
         uint64_t value = 0;
         TRY(put_member_name(level, i));
         if (H5Tget_member_value(level.stored, i, &value) < 0 ||
-            H5Tconvert(base, widest, 1, &value, NULL, H5P_DEFAULT) < 0)
+            H5Tconvert(base, widest, 1, &value, nullptr, H5P_DEFAULT) < 0)
             return fail_damaged();
         wire_put(level.out, value);
     }
@@ -273,16 +273,11 @@ static int translate_complex(struct level level)
 static int translate(struct level level)
 {
     static int (*const translators[H5T_NCLASSES])(struct level) = {
-        [H5T_INTEGER] = translate_number,
-        [H5T_FLOAT] = translate_number,
-        [H5T_BITFIELD] = translate_number,
-        [H5T_TIME] = translate_opaque,
-        [H5T_OPAQUE] = translate_opaque,
-        [H5T_STRING] = translate_string,
-        [H5T_COMPOUND] = translate_compound,
-        [H5T_REFERENCE] = translate_reference,
-        [H5T_ENUM] = translate_enum,
-        [H5T_VLEN] = translate_sequence,
+        [H5T_INTEGER] = translate_number,    [H5T_FLOAT] = translate_number,
+        [H5T_BITFIELD] = translate_number,   [H5T_TIME] = translate_opaque,
+        [H5T_OPAQUE] = translate_opaque,     [H5T_STRING] = translate_string,
+        [H5T_COMPOUND] = translate_compound, [H5T_REFERENCE] = translate_reference,
+        [H5T_ENUM] = translate_enum,         [H5T_VLEN] = translate_sequence,
         [H5T_ARRAY] = translate_array,
 #if H5_VERSION_GE(2, 0, 0)
         [H5T_COMPLEX] = translate_complex,
@@ -291,7 +286,7 @@ static int translate(struct level level)
     if (level.depth >= MAX_TYPE_DEPTH)
         return fail(EIO, "its datatype is nested more than %d deep", MAX_TYPE_DEPTH);
     H5T_class_t class = H5Tget_class(level.stored);
-    if ((size_t) class >= COUNT_OF(translators) || !translators[class])
+    if ((size_t)class >= COUNT_OF(translators) || !translators[class])
         return fail_damaged();
     level.type->repeats = 1;
     TRY(translators[class](level));
@@ -315,7 +310,7 @@ int type_translate(hid_t stored, struct buffer *out, struct type **type)
     *type = allocate(1, sizeof **type);
     if (!*type)
         return -ENOMEM;
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     wire_put(&encoded, H5Tget_class(stored) == H5T_BITFIELD);
     int status = translate((struct level){stored, *type, &encoded, 0});
     if (status == 0)
@@ -325,7 +320,7 @@ int type_translate(hid_t stored, struct buffer *out, struct type **type)
     buffer_free(&encoded);
     if (status < 0) {
         type_free(*type);
-        *type = NULL;
+        *type = nullptr;
     }
     return status;
 }

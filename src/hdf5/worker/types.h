@@ -27,6 +27,6 @@ struct type {
     struct type *parts; /* a compound's fields, or the one base of an array or a sequence */
 };
 
-/* Appends the protocol's element, unless `out` is NULL. */
+/* Appends the protocol's element, unless `out` is nullptr. */
 int type_translate(hid_t stored, struct buffer *out, struct type **type);
-void type_free(struct type *type); /* accepts NULL */
+void type_free(struct type *type); /* accepts nullptr */

@@ -1,6 +1,8 @@
 /* values.c: reads elements through libhdf5, and appends them as the protocol's values. */
 #include "hdf5/worker/values.h"
 
+#include <stdckdint.h>
+
 #include "hdf5/worker/references.h"
 #include "hdf5/worker/report.h"
 
@@ -16,12 +18,11 @@ static struct {
 
 static hid_t transfer_list;
 
-static void *pool_allocate(size_t size, void *unused)
+static void *pool_allocate(size_t size, void *)
 {
-    (void)unused;
     report_step();
     if (size > MAX_MESSAGE_SIZE || pool.arena.size > MAX_MESSAGE_SIZE)
-        return NULL;
+        return nullptr;
     size = roundup(size, sizeof(void *));
     if (size > POOL_STEP / 4)
         return arena_allocate(&pool.arena, size);
@@ -29,22 +30,21 @@ static void *pool_allocate(size_t size, void *unused)
         pool.next = arena_allocate(&pool.arena, POOL_STEP);
         pool.room = pool.next ? POOL_STEP : 0;
         if (!pool.next)
-            return NULL;
+            return nullptr;
     }
     pool.room -= size;
     pool.next += size;
     return pool.next - size;
 }
 
-static void pool_keep(void *block, void *unused)
+static void pool_keep(void *, void *)
 {
-    (void)block, (void)unused;
 }
 
 int values_start(void)
 {
     transfer_list = H5Pcreate(H5P_DATASET_XFER);
-    if (H5Pset_vlen_mem_manager(transfer_list, pool_allocate, NULL, pool_keep, NULL) < 0)
+    if (H5Pset_vlen_mem_manager(transfer_list, pool_allocate, nullptr, pool_keep, nullptr) < 0)
         return fail_library("cannot set up libhdf5");
     return 0;
 }
@@ -61,7 +61,7 @@ static int put_elements(struct source *source, const struct type *type, const ch
 static int put_element(struct source *source, const struct type *type, const char *element,
                        struct buffer *out)
 {
-    const char *text = NULL;
+    const char *text = nullptr;
     hvl_t sequence;
     switch (type->delivery) {
     case DELIVERS_LONG_DOUBLE:
@@ -119,7 +119,7 @@ static void reclaim(const struct type *type, char *elements, uint64_t count)
 {
     for (uint64_t i = 0; type->is_variable && i < count; i++) {
         char *element = elements + i * type->size;
-        hvl_t held = {0};
+        hvl_t held = {};
         if (type->delivery == DELIVERS_STRING) {
             memcpy(&held.p, element, sizeof held.p);
         } else if (type->delivery == DELIVERS_SEQUENCE) {
@@ -142,8 +142,8 @@ static herr_t size_conversion_buffer(hid_t dataset, const struct type *type, uin
     /* A variable-length value can take twice as much in the file as its pointer does. */
     size_t element = 2 * MAX(type->size, H5Tget_size(stored));
     library_release(stored);
-    return H5Pset_buffer(transfer_list, MAX(element, MIN(count * element, CONVERSION_SIZE)), NULL,
-                         NULL);
+    return H5Pset_buffer(transfer_list, MAX(element, MIN(count * element, CONVERSION_SIZE)),
+                         nullptr, nullptr);
 }
 
 /* A destination of the selection's own shape keeps libhdf5 from mapping element by element. */
@@ -160,7 +160,7 @@ static hid_t destination_for(hid_t selection)
     int rank = H5Sget_simple_extent_ndims(selection);
     for (int axis = 0; axis < rank; axis++)
         count[axis] *= block[axis];
-    return H5Screate_simple(rank, count, NULL);
+    return H5Screate_simple(rank, count, nullptr);
 }
 
 int values_of_dataset(struct source *source, hid_t dataset, const struct type *type,
@@ -230,7 +230,7 @@ int values_of_stored(hid_t stored_type, const struct type *type, struct span sto
     memcpy(room, stored.data, count * stored_size);
     herr_t result =
         H5Tconvert(stored_type, type->memory, count, room, room + count * larger, H5P_DEFAULT);
-    return finish_read(NULL, type, room, count, result, out);
+    return finish_read(nullptr, type, room, count, result, out);
 }
 
 int values_put_contents(hid_t space, hid_t stored_type, struct buffer *out, struct type **type,
@@ -238,12 +238,12 @@ int values_put_contents(hid_t space, hid_t stored_type, struct buffer *out, stru
 {
     hsize_t shape[H5S_MAX_RANK];
     int rank = H5Sget_simple_extent_ndims(space);
-    if (rank < 0 || rank > H5S_MAX_RANK || H5Sget_simple_extent_dims(space, shape, NULL) < 0)
+    if (rank < 0 || rank > H5S_MAX_RANK || H5Sget_simple_extent_dims(space, shape, nullptr) < 0)
         return fail(EIO, "its dataspace is damaged");
     bool is_null = H5Sget_simple_extent_type(space) == H5S_NULL;
     *count = !is_null;
     for (int axis = 0; axis < rank; axis++)
-        if (__builtin_mul_overflow(*count, shape[axis], count))
+        if (ckd_mul(count, *count, shape[axis]))
             *count = UINT64_MAX;
     wire_put(out, is_null);
     library_put_shape(out, rank, shape);

@@ -60,7 +60,7 @@ static bool create_file(struct session *session)
     session->file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     void *stream;
     return H5Fget_vfd_handle(session->file, access, &stream) >= 0 &&
-           setvbuf(*(FILE **)stream, NULL, _IONBF, 0) == 0;
+           setvbuf(*(FILE **)stream, nullptr, _IONBF, 0) == 0;
 }
 
 static hid_t string_type(struct session *session)
@@ -107,7 +107,7 @@ static bool add_dataset(struct session *session, const struct writer_request *re
                         hid_t creation)
 {
     hsize_t shape[] = {request->shape[0], request->shape[1]};
-    hid_t space = temporary(session, H5Screate_simple((int)request->rank, shape, NULL));
+    hid_t space = temporary(session, H5Screate_simple((int)request->rank, shape, nullptr));
     hid_t link = temporary(session, H5Pcreate(H5P_LINK_CREATE));
     /* Without times, the same table always gives the same file. */
     if (!close_dataset(session) || H5Pset_create_intermediate_group(link, true) < 0 ||
@@ -142,7 +142,7 @@ static bool add_zstd(struct session *session, const struct writer_request *reque
     hid_t creation = new_creation_list(session);
     hsize_t chunk[] = {request->count, request->shape[1]};
     return H5Pset_chunk(creation, (int)request->rank, chunk) >= 0 &&
-           H5Pset_filter(creation, ZSTD_FILTER, H5Z_FLAG_OPTIONAL, 0, NULL) >= 0 &&
+           H5Pset_filter(creation, ZSTD_FILTER, H5Z_FLAG_OPTIONAL, 0, nullptr) >= 0 &&
            add_dataset(session, request, number_type(session, request), creation);
 }
 
@@ -155,11 +155,12 @@ static bool put_strings(struct session *session, const struct writer_request *re
     for (size_t i = 0; i < request->count; i++, payload += strlen(payload) + 1)
         strings[i] = payload;
     hsize_t first = request->first, count = request->count;
-    hid_t in_memory = temporary(session, H5Screate_simple(1, &count, NULL));
+    hid_t in_memory = temporary(session, H5Screate_simple(1, &count, nullptr));
     hid_t in_file = temporary(session, H5Dget_space(session->dataset));
-    bool is_done = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
-                   H5Dwrite(session->dataset, string_type(session), in_memory, in_file, H5P_DEFAULT,
-                            (const void *)strings) >= 0;
+    bool is_done =
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first, nullptr, &count, nullptr) >= 0 &&
+        H5Dwrite(session->dataset, string_type(session), in_memory, in_file, H5P_DEFAULT,
+                 (const void *)strings) >= 0;
     free((void *)strings);
     return is_done;
 }
@@ -205,7 +206,7 @@ static bool serve(struct session *session, int socket, const struct writer_reque
     if (!room || writer_receive(socket, room, request->size) < 0)
         return false;
     room[request->size] = '\0';
-    struct writer_reply reply = {0};
+    struct writer_reply reply = {};
     errno = 0;
     if (!carry_out(session, request, room, &reply.offset) || !close_temporaries(session))
         reply.error = cause_of_failure();
@@ -216,12 +217,12 @@ int writer_main(int socket)
 {
     /* After a failed write, libhdf5 can crash in trying to close the file at exit. */
     H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     H5PLset_loading_state(0);
     struct session session = {.descriptor = channel_receive_descriptor(socket),
                               .file = H5I_INVALID_HID,
                               .dataset = H5I_INVALID_HID};
-    struct buffer payload = {0};
+    struct buffer payload = {};
     struct writer_request request;
     bool is_well = session.descriptor >= 0;
     while (is_well && writer_receive(socket, &request, sizeof request) == 0)
