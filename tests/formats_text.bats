@@ -249,6 +249,9 @@ def saved(part, **how):
 for part in [frame.iloc[:, 2:], frame[[0, 1]], frame[[9, 10]], frame.iloc[:, ::2], frame[[7, 3, 11]]]:
     for separator in ",\t":
         reads_as(saved(part, sep=separator), keys, part.values)
+for labels in [numpy.arange(14.0), 400.5 + numpy.arange(14) / 4]:
+    reads_as(saved(frame.set_axis(labels, axis=1)), keys, frame.values)
+reads_as(b",0.5,1,2,3,4\na,1.5,2,3,4,5\n", [b"", b"a"], [[0.5, 1, 2, 3, 4], [1.5, 2, 3, 4, 5]])
 part = frame.iloc[:, 2:]
 for how in [{"index_label": "gene"}, {"index_label": "word", "sep": " "}]:
     reads_as(saved(part, **how), keys, part.values)

@@ -2,6 +2,7 @@
  */
 #include "formats/text_header.h"
 
+#include <math.h>
 #include <strings.h>
 
 #include "formats/text_row.h"
@@ -136,10 +137,30 @@ static bool may_be_header(struct signs signs, size_t rows, char separator)
            ((signs.counts_up && is_long) || (signs.has_empty_corner && separator != ' '));
 }
 
+static bool ascends_far(struct span fields, char separator)
+{
+    size_t count = 0;
+    float previous = -INFINITY, value;
+    for (struct span field; text_next_field(&fields, separator, &field); previous = value, count++)
+        if (!text_to_float(field, &value) || !(value > previous))
+            return false;
+    return count > MOST_BY_CHANCE;
+}
+
+/* Columns may be labelled by a quantity, such as a wavelength. */
+static bool is_axis(struct span corner, struct span fields, struct span next_row, char separator)
+{
+    text_cut_cell(&next_row, separator);
+    return separator != ' ' && is_empty(corner) && ascends_far(fields, separator) &&
+           !ascends_far(next_row, separator);
+}
+
 /* Returns 1 if the cells after the corner are column numbers. */
 static int are_column_numbers(const struct format *format, const struct text_sample *sample,
                               struct span corner, struct span fields, char separator)
 {
+    if (is_axis(corner, fields, sample->lines[1].text, separator))
+        return 1;
     struct signs signs = read_signs(sample, corner, fields, separator);
     if (signs.count == 0)
         return 0;
